@@ -1,0 +1,25 @@
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Boost 1.81 CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(cxxopts CONFIG REQUIRED)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libcurl libcrypto libisal libarchive libgit2 yaml-cpp)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+add_library(xxhash_headers INTERFACE)
+target_include_directories(xxhash_headers SYSTEM INTERFACE ${XXHASH_INCLUDE_DIR})
+
+add_library(cuda_ci_process INTERFACE)
+if(Boost_VERSION VERSION_LESS 1.86)
+  target_link_libraries(cuda_ci_process INTERFACE Boost::headers)
+  target_compile_definitions(cuda_ci_process INTERFACE BOOST_PROCESS_USE_STD_FS BOOST_PROCESS_V2_SEPARATE_COMPILATION)
+else()
+  set(Boost_USE_STATIC_LIBS ON)
+  find_package(Boost CONFIG REQUIRED COMPONENTS process filesystem)
+  target_link_libraries(cuda_ci_process INTERFACE Boost::process Boost::filesystem)
+endif()
+
+add_library(cuda_ci_dependencies INTERFACE)
+target_link_libraries(cuda_ci_dependencies INTERFACE PkgConfig::libraries fmt::fmt
+                      nlohmann_json::nlohmann_json cxxopts::cxxopts ${CMAKE_DL_LIBS})

@@ -1,0 +1,19 @@
+# cuda-ci passes NVCC and NVCC_GENCODE to every action, so no rule set has to be fetched.
+genrule(
+    name = "squares",
+    srcs = ["squares.cu"],
+    outs = ["squares.bin"],
+    cmd = "\"$$NVCC\" $$NVCC_GENCODE -O2 -lineinfo $< -o $@",
+    executable = True,
+)
+
+sh_test(
+    name = "squares_test",
+    srcs = ["squares.bin"],
+)
+
+sh_test(
+    name = "squares_on_each_gpu_test",
+    srcs = ["squares.bin"],
+    args = ["--each-gpu"],
+)

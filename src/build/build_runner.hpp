@@ -1,0 +1,29 @@
+#pragma once
+
+#include "build/diagnostics.hpp"
+#include "plan/plan.hpp"
+#include "toolchain/toolchain.hpp"
+namespace cudaci {
+
+/// Runs the steps of a build in the toolchain's environment, shows their output, and reads it
+/// for annotations and for the cause of a failure.
+struct BuildRunner {
+  const Plan& plan;
+  const Toolchain& toolchain;
+  Environment environment;
+  /// The build folder.
+  fs::path folder;
+  unsigned jobs = 1;
+  Annotations& annotations;
+
+  const BuildSettings& settings() const { return plan.settings.build; }
+  const fs::path& project() const { return plan.settings.project; }
+
+  /// Runs a program in the project's folder. Throws a failure that names `step`.
+  void run(const std::string& step, const Strings& command, const Variables& more = {}) const;
+};
+
+/// The command that runs a line which the user wrote for a shell.
+Strings shell_command(const std::string& script, const Environment& environment);
+
+}  // namespace cudaci

@@ -1,0 +1,196 @@
+#include "build/cmake.hpp"
+
+#include <fmt/core.h>
+
+#include "build/cmake_presets.hpp"
+#include "build/project_files.hpp"
+#include "util/fingerprint.hpp"
+#include "util/log.hpp"
+#include "util/process.hpp"
+namespace cudaci {
+namespace {
+
+constexpr const char* k_stamp_name = "cuda-ci-configuration.json";
+constexpr const char* k_api_folder = ".cmake/api/v1";
+
+std::string cache_value(const fs::path& folder, const std::string& name) {
+  return std::string(before_any(
+      after(after(read_file_if_present(folder / "CMakeCache.txt").value_or(""), "\n" + name + ":"),
+            "="),
+      "\n"));
+}
+
+/// Empty unless the generator builds several configurations in one folder.
+std::string configuration_of(const fs::path& folder) {
+  const Strings known = split(cache_value(folder, "CMAKE_CONFIGURATION_TYPES"), ";");
+  if (known.empty() || !contains(cache_value(folder, "CMAKE_GENERATOR"), "Multi-Config")) {
+    return {};
+  }
+  const std::string asked = cache_value(folder, "CMAKE_BUILD_TYPE");
+  if (has(known, asked)) {
+    return asked;
+  }
+  return has(known, "Release") ? "Release" : known[0];
+}
+
+Strings configure_command(const BuildRunner& runner, const CmakePreset& preset) {
+  const BuildSettings& settings = runner.settings();
+  const Environment& environment = runner.environment;
+  Strings command{"cmake", "-S", runner.project(), "-B", runner.folder, "--no-warn-unused-cli"};
+  if (!settings.preset.empty()) {
+    append(command, {"--preset", settings.preset});
+  }
+  const bool generator_is_open = preset.generator.empty() && !environment.has("CMAKE_GENERATOR") &&
+                                 std::ranges::none_of(settings.args, [](const auto& argument) {
+                                   return argument.starts_with("-G");
+                                 });
+  if (!settings.generator.empty()) {
+    append(command, {"-G", settings.generator});
+  } else if (generator_is_open && environment.find_program("ninja")) {
+    append(command, {"-G", "Ninja"});
+  }
+  if (settings.preset.empty() && !environment.has("CMAKE_BUILD_TYPE")) {
+    command.emplace_back("-DCMAKE_BUILD_TYPE=Release");
+  }
+  // These win over a preset that names another toolkit, as the variables alone would not.
+  command.push_back("-DCMAKE_CUDA_COMPILER=" + runner.toolchain.nvcc().string());
+  command.push_back("-DCUDAToolkit_ROOT=" + runner.toolchain.root.string());
+  command.push_back("-DCMAKE_CUDA_COMPILER_LAUNCHER=" +
+                    environment.get("CMAKE_CUDA_COMPILER_LAUNCHER"));
+  if (!runner.toolchain.architectures.empty()) {
+    command.push_back("-DCMAKE_CUDA_ARCHITECTURES=" + environment.get("CUDAARCHS"));
+  }
+  append(command, settings.args);
+  return command;
+}
+
+std::string stamp_of(Strings fields, const Strings& variables, const Environment& environment) {
+  for (const auto& name : variables) {
+    fields.push_back(environment.get(name));
+  }
+  return fingerprint_fields(fields);
+}
+
+/// What changes objects without the build tool noticing: nvcc's variables, and a new header
+/// that shadows an old one.
+std::string objects_stamp(const BuildRunner& runner) {
+  Strings fields = runner.settings().targets;
+  for (const auto& path :
+       project_files(runner.project(), {runner.folder, runner.project() / "build"})) {
+    if (is_one_of(path.extension().native(),
+                  {".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".inc"})) {
+      fields.push_back(path);
+    }
+  }
+  return stamp_of(
+      fields,
+      {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"},
+      runner.environment);
+}
+
+void forget_configuration(const fs::path& folder) {
+  if (!is_file(folder / "CMakeCache.txt")) {
+    return;
+  }
+  log::info("{} was configured with another toolchain or other settings, so it is configured anew",
+            folder.string());
+  move_file(folder / "CMakeCache.txt", folder / "CMakeCache.txt.previous");
+  for (const auto& path : list_tree(folder)) {
+    const std::size_t at = path.native().find("/CMakeFiles/", folder.native().size());
+    if (at != std::string::npos) {
+      remove_tree(path.native().substr(0, at) + "/CMakeFiles");
+    }
+    if (path.filename() == "CMakeCache.txt") {
+      remove_tree(path);  // FetchContent's sub-builds
+    }
+  }
+}
+
+/// The files that CMake says the current targets produce, wherever it puts them.
+Paths target_files(const fs::path& folder) {
+  const fs::path replies = folder / k_api_folder / "reply";
+  const std::string wanted = configuration_of(folder);
+  Paths files;
+  for (const auto& reply : list_folder(replies)) {
+    const Json model =
+        reply.filename().native().starts_with("codemodel-") ? read_json_object(reply) : Json();
+    for (const auto& configuration : member(model, "configurations")) {
+      if (!wanted.empty() && text_member(configuration, "name") != wanted) {
+        continue;
+      }
+      for (const auto& target : member(configuration, "targets")) {
+        const Json details = read_json_object(replies / text_member(target, "jsonFile"));
+        for (const auto& artifact : member(details, "artifacts")) {
+          files.push_back(real_path(folder / text_member(artifact, "path")));
+        }
+      }
+    }
+  }
+  std::ranges::copy_if(project_files(folder, {folder / "_deps", folder / "cuda-ci-kernels"}),
+                       std::back_inserter(files), is_device_code_file);
+  return files;
+}
+
+}  // namespace
+
+void build_with_cmake(const BuildRunner& runner, BuildOutput& output) {
+  const fs::path& folder = runner.folder;
+  const CmakePreset preset =
+      CmakePreset::read(runner.project(), runner.settings().preset, runner.environment);
+  const Strings configure = configure_command(runner, preset);
+  const std::string host =
+      runner.toolchain.host_compiler ? runner.toolchain.host_compiler->describe() : "";
+  const Json stamps{{"configuration", stamp_of({shell_join(configure), preset.stamp,
+                                                runner.toolchain.identity, host},
+                                               {"CC", "CXX", "CUDAARCHS", "CFLAGS", "CXXFLAGS",
+                                                "CUDAFLAGS", "LDFLAGS", "CMAKE_PREFIX_PATH"},
+                                               runner.environment)},
+                    {"objects", objects_stamp(runner)}};
+  const Json earlier = read_json_object(folder / k_stamp_name);
+  const bool was_configured = is_file(folder / "CMakeCache.txt");
+  if (member(earlier, "configuration") != stamps["configuration"]) {
+    forget_configuration(folder);
+  }
+  replace_file(folder / k_api_folder / "query/client-cuda-ci/codemodel-v2", "");
+  remove_tree(folder / k_stamp_name);
+  runner.run("CMake's configure step", configure);
+
+  Strings build{"cmake", "--build", folder, "--parallel", std::to_string(runner.jobs)};
+  if (const std::string configuration = configuration_of(folder); !configuration.empty()) {
+    append(build, {"--config", configuration});
+  }
+  if (was_configured && earlier != stamps) {
+    Strings clean = build;
+    append(clean, {"--target", "clean"});
+    runner.run("cleaning", clean);
+  }
+  replace_file(folder / k_stamp_name, to_text(stamps));
+  for (const auto& target : runner.settings().targets) {
+    append(build, {"--target", target});
+  }
+  runner.run("the build", build);
+  output.binaries = binaries_among(target_files(folder));
+}
+
+Json list_ctest_tests(const fs::path& folder, const Strings& arguments,
+                      const Environment& environment) {
+  if (!is_file(folder / "CTestTestfile.cmake")) {
+    return Json::object();
+  }
+  Strings command{"ctest", "--show-only=json-v1"};
+  if (const std::string configuration = configuration_of(folder); !configuration.empty()) {
+    append(command, {"-C", configuration});
+  }
+  append(command, arguments);
+  const CapturedOutput listing = capture({command, environment, folder});
+  Json tests = parse_json_object(
+      std::string_view(listing.out).substr(std::min(listing.out.find('{'), listing.out.size())));
+  if (!listing.status.ok() || !tests.contains("tests")) {
+    throw failure(fmt::format("CTest cannot list the tests: {}", trim(listing.err)),
+                  "check verify.args and the project's add_test calls");
+  }
+  tests.erase("backtraceGraph");
+  return tests;
+}
+
+}  // namespace cudaci

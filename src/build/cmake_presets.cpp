@@ -1,0 +1,140 @@
+#include "build/cmake_presets.hpp"
+
+#include <fmt/core.h>
+
+#include "util/fingerprint.hpp"
+#include "util/json.hpp"
+#include "util/suggest.hpp"
+namespace cudaci {
+namespace {
+
+constexpr int k_deepest = 32;
+
+class PresetFiles {
+ public:
+  PresetFiles(fs::path project, const Environment& environment)
+      : m_project(std::move(project)), m_environment(environment) {
+    for (const char* name : {"CMakePresets.json", "CMakeUserPresets.json"}) {
+      load(m_project / name);
+    }
+  }
+
+  Strings visible_names() const {
+    Strings names;
+    for (const auto& [name, preset] : m_presets) {
+      if (member(preset, "hidden") != true) {
+        names.push_back(name);
+      }
+    }
+    return names;
+  }
+
+  std::string stamp() const { return fingerprint(to_text(m_presets)); }
+
+  /// A preset with its parents' fields; an earlier parent wins over a later one.
+  Json flattened(const std::string& name, int depth = 0) const {
+    Json merged = Json::object();
+    if (!m_presets.contains(name) || depth > k_deepest) {
+      return merged;
+    }
+    const Strings parents = texts_member(m_presets.at(name), "inherits");
+    for (auto parent = parents.rbegin(); parent != parents.rend(); ++parent) {
+      merged.merge_patch(flattened(*parent, depth + 1));
+    }
+    merged.merge_patch(m_presets.at(name));
+    return merged;
+  }
+
+  std::string expand(std::string_view text, const Json& preset, int depth = 0) const {
+    std::string result;
+    for (std::size_t open = text.find('{'); open != std::string_view::npos && depth < k_deepest;
+         open = text.find('{')) {
+      const std::size_t dollar = text.rfind('$', open);
+      const std::size_t close = text.find('}', open);
+      if (dollar == std::string_view::npos || close == std::string_view::npos) {
+        break;
+      }
+      result.append(text.substr(0, dollar))
+          .append(macro(text.substr(dollar + 1, open - dollar - 1),
+                        std::string(text.substr(open + 1, close - open - 1)), preset, depth));
+      text.remove_prefix(close + 1);
+    }
+    return result.append(text);
+  }
+
+ private:
+  std::string macro(std::string_view kind, const std::string& name, const Json& preset,
+                    int depth) const {
+    if (const Json& own = member(member(preset, "environment"), name);
+        kind == "env" && own.is_string()) {
+      return expand(own.get<std::string>(), preset, depth + 1);
+    }
+    if (!kind.empty()) {
+      return m_environment.get(name);
+    }
+    return Environment({{"sourceDir", m_project},
+                        {"sourceParentDir", m_project.parent_path()},
+                        {"sourceDirName", m_project.filename()},
+                        {"presetName", text_member(preset, "name")},
+                        {"generator", text_member(preset, "generator")},
+                        {"hostSystemName", "Linux"},
+                        {"fileDir", text_member(preset, "fileDir")},
+                        {"dollar", "$"},
+                        {"pathListSep", ":"}})
+        .get(name);
+  }
+
+  void load(const fs::path& path) {
+    if (!is_file(path) || has(m_loaded, real_path(path))) {
+      return;
+    }
+    m_loaded.push_back(real_path(path));
+    const Json file = Json::parse(read_file(path), nullptr, false, true);
+    if (!file.is_object()) {
+      throw usage_error(path.string() + " is not valid JSON", "`cmake --list-presets` shows where");
+    }
+    const Json here{{"fileDir", path.parent_path()}};
+    for (const auto& included : texts_member(file, "include")) {
+      load(path.parent_path() / expand(included, here));
+    }
+    for (Json preset : member(file, "configurePresets")) {
+      if (!preset.is_object()) {
+        continue;
+      }
+      preset.update(here);
+      m_presets[text_member(preset, "name")] = preset;
+    }
+  }
+
+  fs::path m_project;
+  const Environment& m_environment;
+  Paths m_loaded;
+  std::map<std::string, Json> m_presets;
+};
+
+}  // namespace
+
+CmakePreset CmakePreset::read(const fs::path& project, const std::string& name,
+                              const Environment& environment) {
+  if (name.empty()) {
+    return {};
+  }
+  const PresetFiles files(project, environment);
+  const Strings names = files.visible_names();
+  if (!has(names, name)) {
+    throw usage_error(
+        fmt::format("{} has no configure preset '{}'", project.string(), name),
+        names.empty() ? "add it to CMakePresets.json, or drop build.preset" : suggest(name, names));
+  }
+  const Json preset = files.flattened(name);
+  const Json& variables = member(preset, "cacheVariables");
+  const std::string folder = files.expand(text_member(preset, "binaryDir"), preset);
+  return {folder.empty() ? fs::path() : absolute_from(project, folder),
+          text_member(preset, "generator"),
+          files.expand(text_member(variables, "CMAKE_BUILD_TYPE") +
+                           text_member(member(variables, "CMAKE_BUILD_TYPE"), "value"),
+                       preset),
+          files.stamp()};
+}
+
+}  // namespace cudaci

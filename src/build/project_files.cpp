@@ -1,0 +1,84 @@
+#include "build/project_files.hpp"
+
+#include <elf.h>
+
+#include <set>
+
+#include "util/elf.hpp"
+namespace cudaci {
+namespace {
+
+bool is_foreign_folder(const fs::path& folder) {
+  const std::string name = folder.filename();
+  return name.starts_with('.') ||
+         is_one_of(name, {"__pycache__", "node_modules", "CMakeFiles", "meson-private"}) ||
+         is_present(folder / "pyvenv.cfg") || is_present(folder / "conda-meta") ||
+         is_present(folder / "v1/locks");
+}
+
+void collect(const fs::path& folder, const Paths& left_out, Paths& files) {
+  for (const auto& path : list_folder(folder)) {
+    if (has(left_out, path)) {
+      continue;
+    }
+    if (is_link(path) || !is_folder(path)) {
+      files.push_back(path);
+    } else if (!is_foreign_folder(path)) {
+      collect(path, left_out, files);
+    }
+  }
+}
+
+bool is_static_library(const fs::path& path) {
+  return path.extension() == ".a" && read_file_start(path, 8) == "!<arch>\n";
+}
+
+}  // namespace
+
+Paths project_files(const fs::path& folder, const Paths& left_out) {
+  Paths files;
+  collect(folder, left_out, files);
+  return files;
+}
+
+bool is_device_code_file(const fs::path& path) {
+  return is_one_of(path.extension().native(), {".cubin", ".fatbin", ".ptx"});
+}
+
+bool is_binary(const fs::path& path) {
+  if (!is_file(path)) {
+    return false;
+  }
+  const auto elf = ElfFile::read(path);
+  return is_device_code_file(path) || is_static_library(path) ||
+         (elf && (elf->type == ET_EXEC || elf->type == ET_DYN));
+}
+
+bool may_hold_device_code(const fs::path& path) {
+  if (is_device_code_file(path)) {
+    return true;
+  }
+  if (is_static_library(path)) {
+    return file_contains(path, ".nvFatBinSegment");
+  }
+  const auto elf = ElfFile::read(path);
+  return elf && (has(elf->sections, ".nv_fatbin") || has(elf->sections, "__nv_relfatbin"));
+}
+
+Paths binaries_among(const Paths& files) {
+  Paths binaries;
+  std::set<fs::path> seen;
+  for (const auto& path : files) {
+    if (!is_link(path) && is_binary(path) && seen.insert(real_path(path)).second) {
+      binaries.push_back(path);
+    }
+  }
+  if (std::ranges::none_of(binaries, may_hold_device_code)) {
+    std::ranges::copy_if(files, std::back_inserter(binaries), [](const auto& path) {
+      return path.extension() == ".o" && may_hold_device_code(path);
+    });
+  }
+  return binaries;
+}
+
+}  // namespace cudaci

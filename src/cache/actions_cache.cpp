@@ -1,0 +1,52 @@
+#include "cache/actions_cache.hpp"
+
+#include <fmt/core.h>
+
+#include "packages/platform.hpp"
+#include "util/fingerprint.hpp"
+#include "util/log.hpp"
+namespace cudaci {
+
+bool ActionsCache::is_wanted(const Settings& settings, const Environment& environment) {
+  if (!settings.cache.enabled || !settings.cache.dir.empty() ||
+      !environment.has("GITHUB_WORKSPACE")) {
+    return false;
+  }
+  if (settings.action.enable_cache != "auto") {
+    return settings.action.enable_cache == "true";
+  }
+  // A poisoned entry must not reach a release, or a job that holds secrets.
+  const bool is_sensitive = is_one_of(environment.get("GITHUB_EVENT_NAME"),
+                                      {"release", "pull_request_target", "workflow_run"}) ||
+                            environment.get("GITHUB_REF").starts_with("refs/tags/");
+  return !is_sensitive &&
+         (environment.get("RUNNER_ENVIRONMENT") != "self-hosted" || environment.has("ACT"));
+}
+
+ActionsCache ActionsCache::make(const Settings& settings, const Environment& environment,
+                                const Strings& toolchain, const Strings& commits) {
+  constexpr std::size_t most_commits = 7;  // Ten keys at most, with the three others.
+  const std::string folder =
+      settings.project.lexically_relative(real_path(environment.get("GITHUB_WORKSPACE")));
+  const std::string job =
+      fmt::format("cuda-ci-1-{}-{}-", Platform::host().machine,
+                  short_fingerprint({environment.get("GITHUB_JOB"),
+                                     log::without_secrets(environment.get("CUDA_CI_MATRIX")),
+                                     folder, settings.action.cache_suffix}));
+  const std::string prefix = job + short_fingerprint(toolchain) + "-";
+  ActionsCache cache;
+  for (std::size_t i = 0; i < std::min(commits.size(), most_commits); ++i) {
+    cache.restore_keys.push_back(prefix + commits[i] + "-");
+  }
+  // Entries cannot be replaced, so each run saves under a key of its own.
+  cache.key = fmt::format("{}{}-{}", commits.empty() ? prefix : cache.restore_keys[0],
+                          environment.get("GITHUB_RUN_ID"), environment.get("GITHUB_RUN_ATTEMPT"));
+  // Under act every run has the id 1.
+  if (environment.has("ACT")) {
+    cache.key += "-" + random_token().substr(0, 8);
+  }
+  append(cache.restore_keys, {prefix, job});
+  return cache;
+}
+
+}  // namespace cudaci

@@ -1,0 +1,103 @@
+#include "cache/launcher/compile_call.hpp"
+
+#include "cache/launcher/options.hpp"
+
+namespace cudaci::launcher {
+namespace {
+
+bool is_source(const std::string& path) {
+  return is_one_of(fs::path(path).extension().native(),
+                   {".cu", ".c", ".cc", ".cpp", ".cxx", ".c++", ".cp", ".C"});
+}
+
+/// Build systems test the compiler in folders with random names, which could never hit.
+bool is_compiler_probe(const CompileCall& call) {
+  const std::string place = fs::current_path().string() + "/ " + join(call.sources, " ");
+  return std::ranges::any_of(
+      Strings{"/CMakeScratch/", "/CMakeTmp/", "/CompilerId", "/meson-private/", "conftest.c"},
+      [&](const auto& mark) { return contains(place, mark); });
+}
+
+void read_environment(CompileCall& call, const Environment& environment) {
+  for (const char* name : {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"}) {
+    const std::string value = environment.get(name);
+    Strings folders = split(value, ":");
+    if (contains(":" + value + ":", "::") &&
+        !value.empty()) {  // An empty entry is the working folder.
+      folders.emplace_back(".");
+      call.key.push_back({name, value});
+    }
+    for (const auto& folder : folders) {
+      add_include_folder(call, name, folder);
+    }
+  }
+  for (const char* name : {"PTXAS_FLAGS", "CUDAFE_FLAGS", "NVVM_FLAGS", "OCG_FLAGS"}) {
+    if (call.is_nvcc && environment.has(name)) {
+      read_tool_flags(call, name, environment.get(name));
+    }
+  }
+  for (const char* name : {"DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES", "GCC_COMPARE_DEBUG",
+                           "CCC_OVERRIDE_OPTIONS"}) {
+    if (environment.has(name)) {
+      call.refuse(std::string(name) + " is set");
+    }
+  }
+  for (const char* name : {"INCLUDES", "SYSTEM_INCLUDES"}) {  // nvcc.profile appends to these.
+    if (call.is_nvcc && environment.has(name)) {
+      read_host_options(call, environment.get(name));
+    }
+  }
+  if (call.host_compiler.empty()) {
+    call.host_compiler = environment.has("NVCC_CCBIN") ? environment.get("NVCC_CCBIN") : "gcc";
+  }
+}
+
+void settle_files(CompileCall& call) {
+  const bool language_given =
+      std::ranges::any_of(call.key, [](const KeyPart& part) { return part.option == "-x"; });
+  if (call.sources.empty() || (!language_given && std::ranges::none_of(call.sources, is_source)) ||
+      is_compiler_probe(call)) {
+    call.compiles_nothing = true;
+    return;
+  }
+  if (call.output_extension.empty()) {
+    call.refuse("it compiles and links in one call");
+  }
+  if (call.sources.size() > 1) {
+    call.refuse("it compiles several files in one call");
+  }
+  if (!is_file(call.sources[0])) {
+    call.refuse("its source is not a file");
+  }
+  if (call.output.empty()) {
+    call.output = fs::path(call.sources[0]).stem().string() + call.output_extension;
+  }
+  const fs::path folder = fs::path(call.output).parent_path();
+  if (call.output == "-" || is_link(call.output) ||
+      (is_present(call.output) && !is_file(call.output)) ||
+      !(folder.empty() || is_folder(folder))) {
+    call.refuse("its output is not a plain file");
+  }
+  if (call.depfile.file.empty()) {
+    call.depfile.file = fs::path(call.output).replace_extension(".d");
+  }
+}
+
+}  // namespace
+
+CompileCall parse_compile_call(bool is_nvcc, const Strings& arguments,
+                               const Environment& environment) {
+  CompileCall call{.is_nvcc = is_nvcc};
+  if (is_nvcc) {
+    read_nvcc_options(call, environment.get("NVCC_PREPEND_FLAGS"));
+    read_nvcc_options(call, arguments, &call.arguments);
+    read_nvcc_options(call, environment.get("NVCC_APPEND_FLAGS"));
+  } else {
+    read_host_options(call, arguments, &call.arguments);
+  }
+  read_environment(call, environment);
+  settle_files(call);
+  return call;
+}
+
+}  // namespace cudaci::launcher

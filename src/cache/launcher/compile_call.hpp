@@ -1,0 +1,61 @@
+#pragma once
+
+#include "util/environment.hpp"
+
+namespace cudaci::launcher {
+
+/// The dependency file that the caller asked for.
+struct DepfileRequest {
+  bool wanted = false;
+  bool without_system_headers = false;
+  bool with_phony_targets = false;
+  std::string file;
+  Strings targets;
+};
+
+/// One piece of the cache key. A path counts by its place in the project or the toolkit.
+struct KeyPart {
+  std::string option;
+  std::string value;
+  bool is_path = false;
+};
+
+/// What a compiler's command line means for caching.
+struct CompileCall {
+  bool is_nvcc = false;
+  /// The arguments as given, less those that name the output and the dependency file.
+  Strings arguments;
+  std::vector<KeyPart> key;
+
+  Strings sources;
+  std::string output;
+  /// ".o", ".ptx" and so on; empty unless the call stops before linking.
+  std::string output_extension;
+  DepfileRequest depfile;
+
+  Strings include_folders;
+  /// Names that are included without a line that says so: -include, or a -D that holds one.
+  Strings implied_includes;
+  /// nvcc's -ccbin.
+  std::string host_compiler;
+  /// Host compiler flags that move its built-in include folders.
+  Strings system_flags;
+  bool for_native_gpu = false;
+  bool for_native_cpu = false;
+
+  /// It only preprocesses, links or prints a version, so it is neither cached nor counted.
+  bool compiles_nothing = false;
+  /// Why the result cannot be proved safe to reuse; empty if it can.
+  std::string uncacheable;
+
+  void refuse(const std::string& reason) {
+    if (uncacheable.empty()) {
+      uncacheable = reason;
+    }
+  }
+};
+
+CompileCall parse_compile_call(bool is_nvcc, const Strings& arguments,
+                               const Environment& environment);
+
+}  // namespace cudaci::launcher

@@ -1,0 +1,216 @@
+#include "cache/launcher/compile_job.hpp"
+
+#include <unistd.h>
+
+#include "cache/launcher/protocol.hpp"
+#include "util/depfile.hpp"
+#include "util/fingerprint.hpp"
+#include "util/records.hpp"
+#include "util/stopwatch.hpp"
+
+namespace cudaci::launcher {
+namespace {
+
+/// Raise this whenever the key or the record changes its meaning.
+constexpr const char* k_key_format = "1";
+constexpr std::size_t k_length_digits = 16;
+
+std::string describe_cpu() {
+  std::string description;
+  const std::string info = read_file_start("/proc/cpuinfo", 8192);
+  for_each_line(std::string_view(info).substr(0, info.find("\n\n")), [&](std::string_view line) {
+    if (starts_with_any(line, {"vendor_id", "cpu family", "model", "flags", "cache size",
+                               "Features", "CPU "})) {
+      description += line;
+    }
+  });
+  return description;
+}
+
+fs::path toolkit_of(const fs::path& compiler, const CompileCall& call,
+                    const Environment& environment) {
+  return call.is_nvcc ? compiler.parent_path().parent_path()
+                      : fs::path(environment.get(k_toolkit_variable));
+}
+
+}  // namespace
+
+void CompileRecord::append_to(const fs::path& object) const {
+  const std::string packed =
+      pack_fields({std::to_string(exit_code), std::to_string(milliseconds), out, err, dependencies,
+                   pack_fields(facts.absent), pack_fields(facts.present), pack_fields(facts.same),
+                   facts.unprovable});
+  const std::string length = std::to_string(packed.size());
+  append_to_file(object, packed + std::string(k_length_digits - length.size(), '0') + length);
+}
+
+std::optional<CompileRecord> CompileRecord::take_from(const fs::path& object) {
+  if (!is_file(object)) {
+    return std::nullopt;
+  }
+  Strings fields;
+  std::size_t object_size = 0;
+  {
+    const MappedFile file(object);
+    const std::size_t end = file.bytes().size() - std::min(file.bytes().size(), k_length_digits);
+    const auto length = parse_number(file.bytes().substr(end));
+    if (!length || *length > end) {
+      return std::nullopt;
+    }
+    object_size = end - *length;
+    fields = unpack_fields(file.bytes().substr(object_size, *length)).value_or(Strings());
+  }
+  if (fields.size() != 9) {
+    return std::nullopt;
+  }
+  fs::resize_file(object, object_size);
+  const auto list = [&](std::size_t i) { return unpack_fields(fields[i]).value_or(Strings()); };
+  return CompileRecord{static_cast<int>(parse_number(fields[0]).value_or(1)),
+                       parse_number(fields[1]).value_or(0),
+                       fields[2],
+                       fields[3],
+                       fields[4],
+                       {{}, list(5), list(6), list(7), fields[8]}};
+}
+
+CompileJob::CompileJob(fs::path compiler, CompileCall call, Environment environment)
+    : m_compiler(std::move(compiler)),
+      m_call(std::move(call)),
+      m_environment(std::move(environment)),
+      m_aliases(m_call, fs::current_path(), m_environment.get(k_project_variable),
+                toolkit_of(m_compiler, m_call, m_environment)) {
+  const fs::path notes = m_environment.get(k_notes_variable);
+  m_environment.unset(
+      k_ccache_variable);  // A stand-in that the compiler starts just passes through.
+  m_environment.set("CCACHE_DISABLE", "1");
+  fs::path host = m_compiler;
+  if (m_call.is_nvcc) {
+    m_nvcc = identify_nvcc(m_compiler, notes);
+    if (m_nvcc.hash.empty()) {
+      m_call.refuse("its nvcc is not inside a toolkit");
+    }
+    host = find_real_compiler(
+        is_folder(m_call.host_compiler) ? m_call.host_compiler + "/gcc" : m_call.host_compiler,
+        m_environment);
+  }
+  if (!host.empty()) {
+    m_host = identify_host_compiler(host, m_call.system_flags, m_environment, notes);
+  }
+  if (m_host.hash.empty()) {
+    m_call.refuse("its host compiler is neither GCC nor Clang");
+  }
+  if (m_call.for_native_cpu) {
+    m_native = describe_cpu();
+  }
+  if (m_call.for_native_gpu) {
+    const fs::path query = m_compiler.parent_path() / "__nvcc_device_query";
+    const auto answer = is_executable(query) ? capture({{query}, m_environment}) : CapturedOutput();
+    if (!answer.status.ok() || answer.out.empty()) {
+      m_call.refuse("the GPU behind -arch=native is unknown");
+    }
+    m_native += answer.out;
+  }
+}
+
+std::string CompileJob::flags_key() const {
+  Strings fields;
+  for (const auto& part : m_call.key) {
+    append(fields, {part.option, part.is_path && part.value.starts_with('/')
+                                     ? "/" + m_aliases.shorten(part.value)
+                                     : part.value});
+  }
+  return fingerprint_fields(fields);
+}
+
+std::string CompileJob::key() const {
+  const std::string& source = m_call.sources[0];
+  Strings fields{k_key_format,       m_nvcc.hash, m_host.hash,
+                 m_native,           flags_key(), m_aliases.shorten(source),
+                 source.substr(0, 1)};
+  fields.push_back(
+      m_call.is_nvcc ? "" : m_compiler.filename());  // gcc and g++ read a .c file differently.
+  append(fields, m_host.include_folders);
+  for (const auto& alias : m_aliases.all()) {
+    fields.push_back(alias.name + "=" + alias.in_macros);
+  }
+  // The order of the aliases follows the length of their paths, which must not count.
+  std::sort(fields.end() - static_cast<std::ptrdiff_t>(m_aliases.all().size()), fields.end());
+  return fingerprint_fields(fields);
+}
+
+/// __FILE__ must not hold the checkout's path, or a hit from another checkout would differ from
+/// a miss. The caller's own maps come later and so win.
+Strings CompileJob::macro_path_flags() const {
+  Strings flags;
+  for (auto alias = m_aliases.all().rbegin();
+       m_host.maps_macro_paths && alias != m_aliases.all().rend(); ++alias) {
+    const std::string map =
+        "-fmacro-prefix-map=" + alias->folder.string() + "/=" + alias->in_macros + "/";
+    if (alias->folder == "/" ||
+        alias->folder.native().find_first_of(",=\"$`\\") != std::string::npos) {
+      continue;
+    }
+    append(flags, m_call.is_nvcc ? Strings{"-Xcompiler", "\"" + map + "\""} : Strings{map});
+  }
+  return flags;
+}
+
+CompileRecord CompileJob::compile(const fs::path& object, const fs::path& depfile) const {
+  Strings command{m_compiler};
+  append(command, macro_path_flags());
+  append(command, m_call.arguments);
+  append(command, {"-o", object, "-MD", "-MF", depfile});
+  const Stopwatch watch;
+  const CapturedOutput output = capture({command, m_environment});
+  CompileRecord record{.exit_code = output.status.code,
+                       .milliseconds = static_cast<std::uint64_t>(watch.seconds() * 1000),
+                       .out = m_aliases.shorten_text(output.out),
+                       .err = m_aliases.shorten_text(output.err)};
+  if (output.status.signal != 0) {
+    record.err +=
+        m_compiler.filename().string() + " died due to " + output.status.describe() + "\n";
+  }
+  if (!output.status.ok()) {
+    return record;
+  }
+
+  const Strings dependencies = parse_depfile(read_file_if_present(depfile).value_or(""));
+  Strings search_folders = m_call.include_folders;
+  append(search_folders, m_nvcc.include_folders);
+  append(search_folders, m_host.include_folders);
+  record.dependencies = m_aliases.shorten_text(join(dependencies, "\n"));
+  record.facts = gather_include_facts(m_call, dependencies, search_folders, m_aliases);
+  if (dependencies.empty()) {
+    record.facts.unprovable = "the compiler listed no dependencies";
+  }
+  for (const auto& part : m_call.key) {
+    if (contains(part.value, "__TIME") || contains(part.value, "__DATE__")) {
+      record.facts.unprovable = "it holds the time of its compilation";
+    }
+  }
+  return record;
+}
+
+void CompileJob::deliver(const CompileRecord& record, const fs::path& object) const {
+  write_all(STDOUT_FILENO, m_aliases.expand_text(record.out));
+  write_all(STDERR_FILENO, m_aliases.expand_text(record.err));
+  if (record.exit_code != 0) {
+    return;
+  }
+  if (const DepfileRequest& request = m_call.depfile; request.wanted) {
+    Strings dependencies = split(m_aliases.expand_text(record.dependencies), "\n");
+    // Headers under -isystem stay in: a longer list is never wrong.
+    if (request.without_system_headers) {
+      std::erase_if(dependencies, [](const auto& path) {
+        return starts_with_any(path, {"/usr/include/", "/usr/lib/"});
+      });
+    }
+    write_file(request.file,
+               format_depfile(request.targets.empty() ? Strings{escape_for_make(m_call.output)}
+                                                      : request.targets,
+                              dependencies, request.with_phony_targets));
+  }
+  move_file(object, m_call.output);
+}
+
+}  // namespace cudaci::launcher

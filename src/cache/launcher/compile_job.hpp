@@ -1,0 +1,56 @@
+#pragma once
+
+#include "cache/launcher/compiler_identity.hpp"
+#include "cache/launcher/include_facts.hpp"
+#include "util/process.hpp"
+
+namespace cudaci::launcher {
+
+/// All that is kept with an object file. It travels through ccache at the end of that file.
+struct CompileRecord {
+  int exit_code = 0;
+  std::uint64_t milliseconds = 0;
+  // With paths shortened, like those in the facts.
+  std::string out;
+  std::string err;
+  std::string dependencies;
+  IncludeFacts facts;
+
+  void append_to(const fs::path& object) const;
+  /// Reads the record off the end of a file, which is then the object alone.
+  static std::optional<CompileRecord> take_from(const fs::path& object);
+};
+
+/// A cacheable call with everything that decides its result.
+class CompileJob {
+ public:
+  CompileJob(fs::path compiler, CompileCall call, Environment environment);
+
+  const CompileCall& call() const { return m_call; }
+  const PathAliases& aliases() const { return m_aliases; }
+  const Environment& environment() const { return m_environment; }
+
+  /// Covers all but the contents of the source and its headers.
+  std::string key() const;
+  /// A hash of the flags alone.
+  std::string flags_key() const;
+
+  /// Runs the real compiler, with `object` and `depfile` in place of the caller's.
+  CompileRecord compile(const fs::path& object, const fs::path& depfile) const;
+  /// Gives the caller its object, dependency file and diagnostics.
+  void deliver(const CompileRecord& record, const fs::path& object) const;
+
+ private:
+  Strings macro_path_flags() const;
+
+  fs::path m_compiler;
+  CompileCall m_call;
+  Environment m_environment;
+  PathAliases m_aliases;
+  CompilerIdentity m_host;
+  CompilerIdentity m_nvcc;
+  /// The GPU or CPU behind "native".
+  std::string m_native;
+};
+
+}  // namespace cudaci::launcher

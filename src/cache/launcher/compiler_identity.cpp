@@ -1,0 +1,165 @@
+#include "cache/launcher/compiler_identity.hpp"
+
+#include "cache/launcher/protocol.hpp"
+#include "util/fingerprint.hpp"
+#include "util/process.hpp"
+#include "util/records.hpp"
+
+namespace cudaci::launcher {
+namespace {
+
+/// What examining a compiler found.
+struct Examination {
+  Paths programs;
+  /// Folders in which a new entry would change the result.
+  Paths watched;
+  std::string version;
+  CompilerIdentity identity;
+};
+
+Strings stamps_of(const Strings& paths) {
+  Strings stamps;
+  for (const auto& path : paths) {
+    stamps.push_back(change_stamp(path));
+  }
+  return stamps;
+}
+
+CompilerIdentity remembered(const fs::path& notes, const Strings& question,
+                            const std::function<Examination()>& examine) {
+  const fs::path note = notes / ("compiler-" + fingerprint_fields(question));
+  const Strings fields = unpack_fields(read_file_if_present(note).value_or("")).value_or(Strings());
+  if (fields.size() == 5 &&
+      pack_fields(stamps_of(unpack_fields(fields[0]).value_or(Strings()))) == fields[1]) {
+    return {fields[2], unpack_fields(fields[3]).value_or(Strings()), !fields[4].empty()};
+  }
+  Examination found = examine();
+  if (found.programs.empty()) {
+    return {};
+  }
+  Strings paths(found.programs.begin(), found.programs.end());
+  paths.insert(paths.end(), found.watched.begin(), found.watched.end());
+  const Strings stamps =
+      stamps_of(paths);  // Before hashing, so that a change meanwhile shows next time.
+  Strings contents{found.version};
+  for (const auto& program : found.programs) {
+    contents.push_back(is_file(program) ? fingerprint_file(program) : "");
+  }
+  found.identity.hash = fingerprint_fields(contents);
+  try {
+    replace_file(note, pack_fields({pack_fields(paths), pack_fields(stamps), found.identity.hash,
+                                    pack_fields(found.identity.include_folders),
+                                    found.identity.maps_macro_paths ? "maps" : ""}));
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a read-only store only costs time
+  }
+  return found.identity;
+}
+
+Examination examine_nvcc(const fs::path& nvcc) {
+  const fs::path bin = nvcc.parent_path();
+  const fs::path root = bin.parent_path();
+  if (!is_file(bin / "nvcc.profile")) {
+    return {};
+  }
+  Examination found{.programs = {nvcc}, .watched = {root / "nvvm/bin", root / "nvvm/libdevice"}};
+  for (const char* name : {"nvcc.profile", "cudafe++", "ptxas", "fatbinary", "tileiras"}) {
+    found.programs.push_back(bin / name);
+  }
+  for (const auto& folder : found.watched) {
+    append(found.programs, list_folder(folder));
+  }
+  Paths includes{root / "include"};
+  for (const auto& target : list_folder(root / "targets")) {
+    includes.push_back(target / "include");
+  }
+  for (const auto& include : includes) {
+    append(found.identity.include_folders, {include, include / "cccl"});
+  }
+  return found;
+}
+
+/// Reads the search list, the compiler proper and the version from the output of `-E -v`.
+void read_verbose_output(std::string_view text, Examination& found) {
+  bool in_search_list = false;
+  for_each_line(text, [&](std::string_view line) {
+    const Strings words =
+        line.starts_with(' ') ? split_shell_words(line).value_or(Strings()) : Strings();
+    if (line.starts_with("#include <") || line.starts_with("End of search")) {
+      in_search_list = line[0] == '#';
+    } else if (in_search_list) {
+      add_once(found.identity.include_folders, std::string(trim(line)));
+    } else if (line.starts_with("ignoring nonexistent directory")) {
+      add_once(found.identity.include_folders, std::string(before_any(after(line, "\""), "\"")));
+    } else if (line.starts_with("Selected GCC installation: ")) {
+      found.watched.push_back(fs::path(after(line, ": ")).parent_path());
+    } else if (has(words, "-E") && is_file(words[0])) {
+      add_once(found.programs, fs::path(words[0]));
+      // A wrapper script can add flags, and this line shows them.
+      for (const auto& word : words) {
+        found.version += contains(word, "/") ? "" : word;
+      }
+    } else if (line.starts_with("gcc version ") || contains(line, "clang version ")) {
+      found.version += line;
+      const auto major = parse_number(before_any(after(line, "version "), ".")).value_or(0);
+      found.identity.maps_macro_paths = major >= (line.starts_with("gcc") ? 8 : 10);
+    }
+  });
+}
+
+Examination examine_host_compiler(const fs::path& compiler, const Strings& system_flags,
+                                  Environment environment) {
+  for (const char* name : {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"}) {
+    environment.unset(name);
+  }
+  environment.set("LC_ALL", "C");
+  Examination found{.programs = {compiler}};
+  for (const char* language : {"c++", "c"}) {
+    Strings arguments{compiler, "-E", "-v", "-x", language, "/dev/null"};
+    append(arguments, system_flags);
+    read_verbose_output(capture({arguments, environment, "/"}).err, found);
+  }
+  if (found.programs.size() == 1 && !contains(found.version, "clang")) {
+    return {};
+  }
+  const std::string assembler(trim(capture({{compiler, "-print-prog-name=as"}, environment}).out));
+  if (const auto path = environment.find_program(assembler)) {
+    found.programs.push_back(*path);
+  }
+  return found;
+}
+
+}  // namespace
+
+CompilerIdentity identify_nvcc(const fs::path& nvcc, const fs::path& notes) {
+  return remembered(notes, {nvcc}, [&] { return examine_nvcc(nvcc); });
+}
+
+CompilerIdentity identify_host_compiler(const fs::path& compiler, const Strings& system_flags,
+                                        const Environment& environment, const fs::path& notes) {
+  // PATH itself differs in every pip build, so only what it finds counts.
+  Strings question{compiler, environment.get("GCC_EXEC_PREFIX"), environment.get("COMPILER_PATH"),
+                   environment.find_program("as").value_or("")};
+  append(question, system_flags);
+  const auto examine = [&] { return examine_host_compiler(compiler, system_flags, environment); };
+  // A script can start any compiler, by any rule, so it is asked every time.
+  if (read_file_start(compiler, 2) == "#!") {
+    const Examination found = examine();
+    question.push_back(found.version);
+    question.insert(question.end(), found.programs.begin(), found.programs.end());
+  }
+  return remembered(notes, question, examine);
+}
+
+fs::path find_real_compiler(const std::string& name, const Environment& environment) {
+  for (const auto& candidate : environment.find_programs(name)) {
+    fs::path program = behind_stand_in(candidate);
+    if (!is_link(program) || real_path(program).filename() != "ccache") {
+      return program;
+    }
+  }
+  return contains(name, "/") && is_executable(name)
+             ? find_real_compiler(fs::path(name).filename(), environment)
+             : fs::path();
+}
+
+}  // namespace cudaci::launcher

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "cache/launcher/compile_call.hpp"
+
+namespace cudaci::launcher {
+
+struct CompilerIdentity {
+  /// A hash of the contents of every program that takes part; empty if they cannot be found.
+  std::string hash;
+  /// Where it looks for headers unasked.
+  Strings include_folders;
+  bool maps_macro_paths = true;
+};
+
+// Hashing a compiler takes a while, so the result is kept under `notes` until a file changes.
+
+CompilerIdentity identify_nvcc(const fs::path& nvcc, const fs::path& notes);
+CompilerIdentity identify_host_compiler(const fs::path& compiler, const Strings& system_flags,
+                                        const Environment& environment, const fs::path& notes);
+
+/// The program that a name means, past ccache's and our own stand-ins; empty if there is none.
+fs::path find_real_compiler(const std::string& name, const Environment& environment);
+
+}  // namespace cudaci::launcher

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "util/strings.hpp"
+
+namespace cudaci::launcher {
+
+/// The header names that a source file mentions, whichever branches the preprocessor takes.
+struct Directives {
+  /// Names in quotes, which are looked for beside the file first.
+  Strings quoted;
+  Strings angled;
+  /// Names that __has_include may test, and macros that hold a name.
+  Strings tested;
+  /// Has an #include whose name comes from a macro.
+  bool computed_include = false;
+  /// The macros whose value __has_include tests.
+  Strings tested_macros;
+  /// The macros that are defined as a header name.
+  Strings name_macros;
+  /// Why the file's effect cannot be known from its text; empty if it can.
+  std::string unprovable;
+};
+
+Directives scan_directives(std::string_view text);
+
+}  // namespace cudaci::launcher

@@ -1,0 +1,247 @@
+#include "cache/launcher/include_facts.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <set>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "cache/launcher/directives.hpp"
+
+namespace cudaci::launcher {
+namespace {
+
+std::string folder_of(const std::string& path) {
+  const std::size_t slash = path.rfind('/');
+  return slash == std::string::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1));
+}
+
+class FactGatherer {
+ public:
+  FactGatherer(const Strings& search_folders, const PathAliases& aliases)
+      : m_given_folders(search_folders), m_aliases(aliases) {
+    for (const auto& folder : search_folders) {
+      if (is_folder(folder)) {
+        add_once(m_search_folders, plain_folder(folder));
+      } else {
+        m_facts.absent.push_back(aliases.shorten(folder));
+      }
+    }
+  }
+
+  IncludeFacts gather(const CompileCall& call, const Strings& dependencies) {
+    for (const auto& path : dependencies) {
+      scan(path);
+    }
+    for (const auto& name : call.implied_includes) {
+      look_for(name, plain_folder("."), true);
+      m_tested.insert(name);
+    }
+    for (const auto& part : call.key) {
+      if (part.option == "-D" && part.value.find_first_of("\"<") != std::string::npos) {
+        m_name_macros.emplace(before_any(part.value, "="));
+      }
+      if (part.is_path && contains(part.option, "include") && is_file(part.value)) {
+        m_found_by_alias.insert(part.value);
+      }
+    }
+    look_for("cuda_runtime.h", plain_folder("."), false);
+    for (const auto& macro : m_tested_macros) {
+      if (!m_name_macros.contains(macro)) {
+        m_facts.unprovable = "__has_include tests a computed name";
+      }
+    }
+    // A name that comes from a macro can be used in any file that has such a use.
+    for (const auto& folder : m_computing_folders) {
+      for (const auto& name : m_tested) {
+        look_for(name, folder, true);
+      }
+      for (const auto& name : m_derived) {
+        look_for(name, folder, false);
+      }
+    }
+    for (const auto& folder : m_search_folders) {
+      for (const auto& name : m_tested) {
+        look_for(name, folder, true);
+      }
+      for (const auto& name : m_included) {
+        look_for(name, folder, false);
+      }
+      for (const auto& name : m_derived) {
+        look_for(name, folder, false);
+      }
+    }
+    for (const auto& name : m_included) {
+      keep_if_absolute(name);
+    }
+    for (const auto& name : m_tested) {
+      keep_if_absolute(name);
+    }
+    return std::move(m_facts);
+  }
+
+ private:
+  enum class Kind : std::uint8_t { nothing, folder, file, link };
+
+  /// A folder without ".." or links, which ccache can check wherever the aliases lead.
+  const std::string& plain_folder(const std::string& folder) {
+    const auto [entry, is_new] = m_plain_folders.try_emplace(folder);
+    if (is_new) {
+      entry->second = real_path(fs::absolute(folder));
+      note_same(folder, entry->second);
+    }
+    return entry->second;
+  }
+
+  void note_same(const std::string& path, const std::string& plain) {
+    if (path != plain && path != ".") {
+      append(m_facts.same, {m_aliases.shorten(path), m_aliases.shorten(plain)});
+    }
+  }
+
+  void scan(const std::string& path) {
+    const std::string folder = plain_folder(folder_of(path));
+    const std::string plain = folder + "/" + path.substr(path.rfind('/') + 1);
+    if (!m_read.insert(plain).second) {
+      return;
+    }
+    m_facts.read.push_back(m_aliases.shorten(plain));
+    for (const Strings* folders : {&m_given_folders, &std::as_const(m_search_folders)}) {
+      for (const auto& each : *folders) {
+        if (path.starts_with(each) && path[each.size()] == '/') {
+          m_derived.insert(path.substr(each.size() + 1));
+        }
+      }
+    }
+    if (is_present(plain + ".gch") || is_present(plain + ".pch")) {
+      m_facts.unprovable = "it uses a precompiled header";
+    }
+    const auto text = read_file_if_present(plain);
+    const Directives found =
+        text ? scan_directives(*text) : Directives{.unprovable = "a file that it read is gone"};
+    if (!found.unprovable.empty()) {
+      m_facts.unprovable = found.unprovable;
+    }
+    for (const auto& name : found.quoted) {
+      look_for(name, folder, false);
+    }
+    for (const auto& name : found.tested) {
+      look_for(name, folder, true);
+    }
+    m_included.insert(found.quoted.begin(), found.quoted.end());
+    m_included.insert(found.angled.begin(), found.angled.end());
+    m_tested.insert(found.tested.begin(), found.tested.end());
+    m_tested_macros.insert(found.tested_macros.begin(), found.tested_macros.end());
+    m_name_macros.insert(found.name_macros.begin(), found.name_macros.end());
+    if (found.computed_include || !found.tested_macros.empty()) {
+      m_computing_folders.insert(folder);
+    }
+  }
+
+  /// Looks at a path once, and notes it if it is absent or a link.
+  Kind kind_of(const std::string& path) {
+    const auto [entry, is_new] = m_kinds.try_emplace(path, Kind::nothing);
+    struct stat status{};
+    if (!is_new) {
+      return entry->second;
+    }
+    if (::lstat(path.c_str(), &status) != 0 || (S_ISLNK(status.st_mode) && !is_present(path))) {
+      m_facts.absent.push_back(m_aliases.shorten(path));
+    } else if (S_ISLNK(status.st_mode)) {
+      // GCC lists a system header by the file that its link leads to.
+      note_same(path, real_path(path));
+      entry->second = is_folder(path) ? Kind::folder : Kind::link;
+    } else {
+      entry->second = S_ISDIR(status.st_mode) ? Kind::folder : Kind::file;
+    }
+    return entry->second;
+  }
+
+  /// One absent folder stands for every name under it, which keeps the facts few.
+  void look_for(const std::string& name, const std::string& folder, bool presence_matters) {
+    if (name.starts_with('/')) {
+      return;
+    }
+    for (std::size_t slash = name.find('/'); slash != std::string::npos;
+         slash = name.find('/', slash + 1)) {
+      const std::string parent = folder + "/" + name.substr(0, slash);
+      const Kind kind = kind_of(parent);
+      if (kind == Kind::file || kind == Kind::link) {
+        note_present(parent);
+      }
+      if (kind != Kind::folder) {
+        return;
+      }
+    }
+    const std::string path = folder + "/" + name;
+    const Kind kind = kind_of(path);
+    if (kind == Kind::folder && m_noted.insert(path).second) {
+      append(m_facts.same, {m_aliases.shorten(path + "/."), m_aliases.shorten(path)});
+    }
+    if (kind != Kind::nothing && presence_matters) {
+      note_present(path);
+    }
+  }
+
+  void note_present(const std::string& path) {
+    if (m_noted.insert(path).second) {
+      m_facts.present.push_back(m_aliases.shorten(path));
+    }
+  }
+
+  /// A path that the source spells out means the same file in every checkout.
+  void keep_if_absolute(const std::string& name) {
+    if (!name.starts_with('/') || m_found_by_alias.contains(name) || is_folder(name)) {
+      return;
+    }
+    const bool was_read = is_file(name) && m_read.contains(plain_folder(folder_of(name)) +
+                                                           name.substr(name.rfind('/')));
+    (was_read ? m_facts.read : is_present(name) ? m_facts.present : m_facts.absent).push_back(name);
+  }
+
+  const Strings& m_given_folders;
+  const PathAliases& m_aliases;
+  Strings m_search_folders;
+  IncludeFacts m_facts;
+  std::unordered_map<std::string, std::string> m_plain_folders;
+  std::unordered_map<std::string, Kind> m_kinds;
+  std::unordered_set<std::string> m_read;
+  std::unordered_set<std::string> m_noted;
+  std::set<std::string> m_included;
+  std::set<std::string> m_tested;
+  /// The names by which the files that were read can be reached from the search folders.
+  std::set<std::string> m_derived;
+  std::set<std::string> m_tested_macros;
+  std::set<std::string> m_name_macros;
+  std::set<std::string> m_computing_folders;
+  std::set<std::string> m_found_by_alias;
+};
+
+bool is_same_file(const std::string& a, const std::string& b) {
+  struct stat first{};
+  struct stat second{};
+  return ::stat(a.c_str(), &first) == 0 && ::stat(b.c_str(), &second) == 0 &&
+         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+}  // namespace
+
+IncludeFacts gather_include_facts(const CompileCall& call, const Strings& dependencies,
+                                  const Strings& search_folders, const PathAliases& aliases) {
+  return FactGatherer(search_folders, aliases).gather(call, dependencies);
+}
+
+bool still_hold(const IncludeFacts& facts, const PathAliases& aliases) {
+  for (std::size_t i = 0; i + 1 < facts.same.size(); i += 2) {
+    if (!is_same_file(aliases.expand(facts.same[i]), aliases.expand(facts.same[i + 1]))) {
+      return false;
+    }
+  }
+  const auto exists = [&](const std::string& path) {
+    return ::access(aliases.expand(path).c_str(), F_OK) == 0;
+  };
+  return std::ranges::all_of(facts.present, exists) && std::ranges::none_of(facts.absent, exists);
+}
+
+}  // namespace cudaci::launcher

@@ -1,0 +1,150 @@
+// The compiler launcher. It is started as `cuda-ci-launcher COMPILER ARGS...`, under the name of
+// ccache, or under the name of a compiler that it stands in for. It is a program of its own,
+// carried inside cuda-ci, because it runs once per file and must start in a millisecond.
+
+#include <unistd.h>
+
+#include <csignal>
+
+#include "cache/launcher/through_ccache.hpp"
+
+namespace cudaci::launcher {
+namespace {
+
+volatile std::sig_atomic_t g_signal = 0;
+
+[[noreturn]] void become(const fs::path& program, Strings arguments,
+                         const Environment& environment) {
+  arguments.insert(arguments.begin(), program);
+  Strings entries = environment.entries();
+  const auto pointers = [](Strings& strings) {
+    std::vector<char*> result;
+    for (auto& each : strings) {
+      result.push_back(each.data());
+    }
+    result.push_back(nullptr);
+    return result;
+  };
+  ::execve(program.c_str(), pointers(arguments).data(), pointers(entries).data());
+  throw file_error("run", program, errno);
+}
+
+[[noreturn]] void run_uncached(Invocation invocation) {
+  invocation.environment.unset(k_ccache_variable);
+  invocation.environment.set("CCACHE_DISABLE", "1");
+  become(invocation.compiler, invocation.arguments, invocation.environment);
+}
+
+/// Finds the compiler behind any number of wrappers, so that nothing is wrapped twice.
+Invocation unwrap(Strings words, const Environment& environment) {
+  const auto is_wrapper = [](const fs::path& word) {
+    return is_one_of(word.filename().native(), {k_program_name, "ccache", "sccache"});
+  };
+  words.erase(words.begin(), std::ranges::find_if_not(words, is_wrapper));
+  if (words.empty() || words[0].starts_with('-')) {
+    throw usage_error("usage: cuda-ci-launcher COMPILER ARGS...");
+  }
+  Invocation invocation{
+      find_real_compiler(words[0], environment), {words.begin() + 1, words.end()}, environment};
+  if (invocation.compiler.empty()) {
+    throw unavailable("cannot find the compiler " + words[0]);
+  }
+  // nvcc reads NVCC_CCBIN by itself only in later releases.
+  const std::string all_flags = join(words, " ") + environment.get("NVCC_PREPEND_FLAGS") +
+                                environment.get("NVCC_APPEND_FLAGS");
+  if (invocation.is_nvcc() && environment.has("NVCC_CCBIN") && !contains(all_flags, "-ccbin") &&
+      !contains(all_flags, "-compiler-bindir") && !contains(all_flags, "-optf") &&
+      !contains(all_flags, "-options-file")) {
+    invocation.arguments.insert(invocation.arguments.begin(),
+                                "-ccbin=" + environment.get("NVCC_CCBIN"));
+  }
+  return invocation;
+}
+
+/// The compiler gets the signal too. Outliving it lets the scratch folder be removed.
+void outlive_interrupts() {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    if (std::signal(number, [](int received) { g_signal = received; }) == SIG_IGN) {
+      static_cast<void>(std::signal(number, SIG_IGN));
+    }
+  }
+}
+
+/// CMake's and Meson's trial compiles ask about the machine, so they must really run.
+bool is_configure_probe() {
+  const std::string folder = fs::current_path();
+  return contains(folder, "/CMakeFiles/CMakeScratch") || contains(folder, "/CMakeFiles/CMakeTmp") ||
+         contains(folder, "/CompilerId") || contains(folder, "/meson-private");
+}
+
+int launch(const Invocation& invocation) {
+  if (!invocation.environment.has(k_ccache_variable) || is_configure_probe()) {
+    run_uncached(invocation);
+  }
+  const CompileCall call =
+      parse_compile_call(invocation.is_nvcc(), invocation.arguments, invocation.environment);
+  if (call.compiles_nothing) {
+    run_uncached(invocation);
+  }
+
+  CompileEvent event{.outcome = CompileEvent::Outcome::uncacheable,
+                     .is_nvcc = call.is_nvcc,
+                     .reason = call.uncacheable};
+  std::optional<int> status;
+  if (call.uncacheable.empty()) {
+    try {
+      const CompileJob job(invocation.compiler, call, invocation.environment);
+      event.flags = job.flags_key();
+      event.reason = job.call().uncacheable.empty() ? "ccache failed" : job.call().uncacheable;
+      outlive_interrupts();
+      if (job.call().uncacheable.empty()) {
+        status = compile_through_ccache(invocation, job, event);
+      }
+    } catch (const std::exception& problem) {  // Trouble with the cache never fails a build.
+      event = {.outcome = CompileEvent::Outcome::uncacheable,
+               .is_nvcc = call.is_nvcc,
+               .reason = problem.what()};
+    }
+  }
+  if (g_signal != 0) {
+    return 128 + g_signal;
+  }
+  log_compile(invocation.environment.get(k_log_variable), event);
+  if (!status) {
+    run_uncached(invocation);
+  }
+  return *status;
+}
+
+int run(Strings words) {
+  const Environment environment = Environment::current();
+  if (environment.has(k_scratch_variable)) {
+    return compile_for_ccache(environment.get(k_scratch_variable));
+  }
+  const fs::path self = own_executable();
+  words[0] = self;
+  const bool asks_ccache_itself =
+      self.filename() == "ccache" && (words.size() == 1 || words[1].starts_with('-'));
+  if (asks_ccache_itself) {
+    become(behind_stand_in(self), {words.begin() + 1, words.end()},
+           environment.has(k_cache_variable) ? ccache_environment(environment) : environment);
+  }
+  if (!is_one_of(self.filename().native(), {k_program_name, "ccache"}) &&
+      behind_stand_in(self) == self) {
+    throw unavailable(self.string() + k_real_suffix + " is missing; run `cuda-ci doctor`");
+  }
+  return launch(unwrap(std::move(words), environment));
+}
+
+}  // namespace
+}  // namespace cudaci::launcher
+
+int main(int argc, char** argv) {
+  try {
+    return cudaci::launcher::run({argv, argv + argc});
+  } catch (const std::exception& problem) {
+    cudaci::write_all(STDERR_FILENO,
+                      std::string("cuda-ci-launcher: error: ") + problem.what() + "\n");
+    return 1;
+  }
+}

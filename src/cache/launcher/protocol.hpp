@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+
+#include "util/files.hpp"
+#include "util/strings.hpp"
+
+/// What cuda-ci and its compiler launcher agree on.
+namespace cudaci::launcher {
+
+inline constexpr const char* k_program_name = "cuda-ci-launcher";
+/// A copy of the launcher named X stands in for the program X.real beside it.
+inline constexpr const char* k_real_suffix = ".real";
+
+// Without the first of these variables, the launcher runs every call as it is.
+inline constexpr const char* k_ccache_variable = "CUDA_CI_LAUNCHER_CCACHE";
+inline constexpr const char* k_cache_variable = "CUDA_CI_LAUNCHER_CACHE";
+inline constexpr const char* k_cache_size_variable = "CUDA_CI_LAUNCHER_CACHE_SIZE";
+/// Names a file that holds ccache's remote_storage setting, since that may hold a password.
+inline constexpr const char* k_remote_file_variable = "CUDA_CI_LAUNCHER_REMOTE_FILE";
+inline constexpr const char* k_project_variable = "CUDA_CI_LAUNCHER_PROJECT";
+inline constexpr const char* k_toolkit_variable = "CUDA_CI_LAUNCHER_TOOLKIT";
+inline constexpr const char* k_notes_variable = "CUDA_CI_LAUNCHER_NOTES";
+inline constexpr const char* k_log_variable = "CUDA_CI_LAUNCHER_LOG";
+
+/// One line of the compile log.
+struct CompileEvent {
+  enum class Outcome : std::uint8_t { hit, miss, uncacheable };
+
+  Outcome outcome = Outcome::miss;
+  bool is_nvcc = false;
+  /// How long the compiler took when it really ran.
+  std::uint64_t milliseconds = 0;
+  std::string reason;
+  /// A hash of the flags alone, to tell later why the cache was cold.
+  std::string flags;
+};
+
+void log_compile(const fs::path& log, const CompileEvent& event);
+std::vector<CompileEvent> read_compile_log(const fs::path& log);
+
+/// The program that a stand-in at `path` runs; `path` itself if it is none.
+fs::path behind_stand_in(const fs::path& path);
+
+}  // namespace cudaci::launcher

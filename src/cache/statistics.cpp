@@ -1,0 +1,79 @@
+#include "cache/statistics.hpp"
+
+#include <fmt/core.h>
+
+#include "util/fingerprint.hpp"
+#include "util/json.hpp"
+#include "util/log.hpp"
+namespace cudaci {
+namespace {
+
+using Outcome = launcher::CompileEvent::Outcome;
+
+std::string explain_cold(const Json& last, const Json& now) {
+  if (last.empty()) {
+    return "no earlier build of this project is in the cache";
+  }
+  for (const char* what : {"toolchain", "host compiler", "architectures"}) {
+    if (text_member(last, what) != text_member(now, what)) {
+      return fmt::format("the {} changed from {} to {}", what, text_member(last, what),
+                         text_member(now, what));
+    }
+  }
+  const Strings old_flags = texts_member(last, "flags");
+  const bool same_flags = std::ranges::all_of(
+      texts_member(now, "flags"), [&](const auto& flags) { return has(old_flags, flags); });
+  return same_flags ? "the sources or headers changed, or the entries were evicted"
+                    : "the compiler flags changed";
+}
+
+}  // namespace
+
+std::string CacheStatistics::describe() const {
+  return fmt::format("{} hit{}, {} miss{}, {} uncacheable{}", hits, hits == 1 ? "" : "s", misses,
+                     misses == 1 ? "" : "es", uncacheable,
+                     hits > 0 ? "; saved " + format_duration(seconds_saved) + " of compiling" : "");
+}
+
+CacheStatistics sum_up_compiles(const std::vector<launcher::CompileEvent>& events,
+                                const CompilerCache& cache, const Toolchain& toolchain,
+                                const std::string& project) {
+  CacheStatistics statistics;
+  Strings flags;
+  for (const auto& event : events) {
+    statistics.nvcc_compiles += event.is_nvcc ? 1 : 0;
+    add_once(flags, event.flags);
+    if (event.outcome == Outcome::hit) {
+      ++statistics.hits;
+      statistics.seconds_saved += static_cast<double>(event.milliseconds) / 1000;
+    } else if (event.outcome == Outcome::miss) {
+      ++statistics.misses;
+    } else {
+      ++statistics.uncacheable;
+      ++statistics.reasons[event.reason];
+    }
+  }
+  if (events.empty()) {
+    return statistics;
+  }
+  const fs::path note = cache.folder / "cuda-ci-builds" / short_fingerprint({project});
+  const Json now{
+      {"toolchain",
+       fmt::format("CUDA {} ({})", toolchain.cuda_version, toolchain.identity.substr(0, 8))},
+      {"host compiler", toolchain.host_compiler ? toolchain.host_compiler->describe() : "none"},
+      {"architectures", toolchain.architectures.empty()
+                            ? "the project's own"
+                            : join(architecture_texts(toolchain.architectures), ",")},
+      {"flags", flags}};
+  if (statistics.misses > statistics.hits) {
+    statistics.cold_because = explain_cold(read_json_object(note), now);
+  }
+  try {
+    replace_file(note, to_text(now));
+  } catch (const Error& problem) {
+    log::warn("the compiler cache is not writable: {}", problem.what());
+  }
+  return statistics;
+}
+
+}  // namespace cudaci

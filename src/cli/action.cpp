@@ -1,0 +1,151 @@
+#include <cstdlib>
+
+#include "cache/actions_cache.hpp"
+#include "cli/commands.hpp"
+#include "cli/pipeline.hpp"
+#include "config/action_inputs.hpp"
+#include "report/github.hpp"
+#include "report/terminal.hpp"
+#include "util/log.hpp"
+#include "util/stopwatch.hpp"
+namespace cudaci {
+namespace {
+
+/// Sets the toolchain up, since the cache's key depends on it, and says what to restore.
+Variables prepare(Pipeline& pipeline, bool uses_actions_cache) {
+  if (!pipeline.gpu_allows_start()) {
+    return {};
+  }
+  const Plan& plan = pipeline.plan();
+  if (plan.build_system == "prebuilt") {
+    return {};
+  }
+  const Setup& setup = pipeline.set_up();
+  const Toolchain& toolchain = setup.toolchain;
+
+  const bool compiles = plan.stages.build || !plan.stages.verify || plan.settings.build.jit;
+  if (!uses_actions_cache || !setup.cache.is_on() || !compiles) {
+    return {};
+  }
+
+  replace_file(setup.cache.folder / ".gitignore", "*\n");
+  const auto checkout = find_git_checkout(plan.settings.project);
+  const Strings identity{toolchain.identity,
+                         toolchain.host_compiler ? toolchain.host_compiler->describe() : "",
+                         join(architecture_texts(toolchain.architectures), ",")};
+  const ActionsCache cache = ActionsCache::make(plan.settings, plan.environment(), identity,
+                                                checkout ? checkout->commits : Strings());
+  const ActionSettings& wishes = plan.settings.action;
+  // Where later steps build, only the post step of actions/cache comes after them.
+  const bool saves_at_job_end = wishes.save_cache && !plan.stages.build && !plan.stages.verify;
+  const char* restore = wishes.restore_cache ? "now" : "no";
+  return {{"cache-path", ActionsCache::k_path},
+          {"cache-key", cache.key},
+          {"restore-keys", wishes.restore_cache ? join(cache.restore_keys, "\n") : ""},
+          {"restore", saves_at_job_end ? "and-save-at-job-end" : restore}};
+}
+
+Variables toolchain_outputs(const Setup& setup) {
+  const Toolchain& toolchain = setup.toolchain;
+  const bool has_cudnn = toolchain.components.contains("cudnn");
+  return {{"cuda-version", toolchain.cuda_version},
+          {"cuda-path", toolchain.root},
+          {"nvcc-path", toolchain.nvcc()},
+          {"cache-dir", setup.cache.folder},
+          {"cudnn-version", has_cudnn ? toolchain.components.at("cudnn") : ""},
+          {"cudnn-path", has_cudnn ? toolchain.root.string() : ""}};
+}
+
+/// Changes when an entry is added to the cache or removed.
+Paths cache_contents(const fs::path& folder) {
+  Paths files = list_tree(folder);
+  std::erase_if(files, [](const fs::path& file) {
+    return is_one_of(file.filename().native(), {"stats", "CACHEDIR.TAG", ".gitignore"}) ||
+           contains(file.native(), "/lock/");
+  });
+  return files;
+}
+
+void run_stages(Pipeline& pipeline, Report& report, bool uses_actions_cache, Variables& outputs) {
+  pipeline.supply().reuse_earlier_answers();
+  if (!pipeline.gpu_allows_start()) {
+    return;
+  }
+  const Setup& setup = pipeline.set_up();
+  show_toolchain(setup.toolchain);
+  outputs = toolchain_outputs(setup);
+  export_to_later_steps(setup.exports, Environment::current());
+  const Plan& plan = pipeline.plan();
+  const bool may_save = uses_actions_cache && plan.settings.action.save_cache &&
+                        setup.cache.is_on() && (plan.stages.build || plan.stages.verify);
+  const Paths before = cache_contents(setup.cache.folder);
+  outputs["cache-hit"] = before.empty() ? "false" : "true";
+  const Stopwatch watch;
+  try {
+    pipeline.build_and_verify();
+  } catch (const std::exception& problem) {
+    report.error = as_error(problem);
+  }
+  // After a failure, the entries that the build did not reach are still good.
+  const bool used_all_it_needs =
+      report.build && report.build->cache.hits + report.build->cache.misses > 0;
+  if (!may_save || cache_contents(setup.cache.folder) == before) {
+    return;
+  }
+  constexpr std::uint64_t margin = 2;
+  trim_compiler_cache(setup.cache, plan.settings.cache.size,
+                      used_all_it_needs ? static_cast<std::uint64_t>(watch.seconds()) + margin : 0,
+                      plan.environment());
+  outputs["save"] = "true";
+}
+
+}  // namespace
+
+/// `action prepare` and `action run`: the steps of action.yml before and after the restore.
+int command_action(const CommandLine& given_line) {
+  const bool prepares = given_line.operands == Strings{"prepare"};
+  const Environment environment = Environment::current();
+  CommandLine line = given_line;
+  Settings settings;
+  Report report;
+  Variables outputs;
+  try {
+    const CommandsStopped stopped(environment);
+    line.given = read_action_inputs(environment.get(k_inputs_variable));
+    settings = settings_of(line);
+  } catch (const Error& problem) {
+    report.error = problem;
+  }
+  if (const auto status = report.error ? std::nullopt : run_in_image_if_set(line, settings)) {
+    return *status;
+  }
+  ::unsetenv(k_inputs_variable);  // It may hold secrets that no build should see.
+
+  run_and_show(report, [&] {
+    if (report.error) {
+      return;
+    }
+    const bool uses_actions_cache = ActionsCache::is_wanted(settings, environment);
+    if (uses_actions_cache) {
+      settings.cache.dir = fs::path(environment.get("GITHUB_WORKSPACE")) / ActionsCache::k_path;
+    }
+    Pipeline pipeline(line, settings, std::nullopt, report);
+    if (prepares) {
+      outputs = prepare(pipeline, uses_actions_cache);
+    } else {
+      run_stages(pipeline, report, uses_actions_cache, outputs);
+    }
+  });
+  // Preparing has checked nothing yet, and that alone is no reason to stop.
+  const bool goes_on = prepares && !report.error && report.verification.checks.empty();
+  if (!goes_on) {
+    if (report.verifies || report.verdict() == Verdict::failed) {
+      outputs["verdict"] = verdict_name(report.verdict());
+    }
+    publish(report, settings);
+  }
+  write_step_outputs(outputs, environment);
+  return goes_on ? 0 : static_cast<int>(report.exit_code());
+}
+
+}  // namespace cudaci

@@ -1,0 +1,86 @@
+#include <fmt/core.h>
+
+#include "cache/ccache_program.hpp"
+#include "cache/compiler_cache.hpp"
+#include "cli/commands.hpp"
+#include "store/upkeep.hpp"
+#include "util/json.hpp"
+#include "util/log.hpp"
+#include "util/suggest.hpp"
+namespace cudaci {
+namespace {
+
+/// cache.dir may be any folder of the user's, so only what is known to be ours goes.
+void clear_compiler_cache(const fs::path& folder) {
+  for (const auto& path : list_folder(folder)) {
+    const std::string name = path.filename();
+    const bool is_ccaches = (name.size() == 1 && contains("0123456789abcdef", name)) ||
+                            is_one_of(name, {"lock", "tmp"});
+    if (is_folder(path) && (is_ccaches || is_one_of(name, {"cuda-ci-builds", "jit"}))) {
+      remove_tree(path);
+    }
+  }
+}
+
+void prune(const Store& store, std::uint64_t limit) {
+  const PruneResult result = prune_store(store, limit);
+  for (const auto& entry : result.removed) {
+    log::info("Removed {}", entry);
+  }
+  for (const auto& entry : result.in_use) {
+    log::info("Kept {}, which is in use", entry);
+  }
+}
+
+void show(const Store& store, const fs::path& compiler_cache, bool as_json) {
+  const std::uint64_t toolchains = entries_size(store);
+  const std::uint64_t compiled = disk_usage({compiler_cache});
+  if (as_json) {
+    return print(to_text({{"store", store.root()},
+                          {"store-size", toolchains},
+                          {"entries", store.entries()},
+                          {"cache-dir", compiler_cache},
+                          {"cache-size", compiled}}) +
+                 "\n");
+  }
+  std::string text =
+      fmt::format("Store: {} in {}\n", format_size(toolchains), store.root().string());
+  for (const auto& entry : store.entries()) {
+    if (entry.starts_with(Store::k_toolchains)) {
+      text += fmt::format("  {:>10}  {}\n", format_size(disk_usage({store.path_of(entry)})),
+                          after(entry, "/"));
+    }
+  }
+  print(text +
+        fmt::format("Compiler cache: {} in {}\n", format_size(compiled), compiler_cache.string()));
+}
+
+}  // namespace
+
+int command_cache(const CommandLine& line) {
+  line.allow_operands(1);
+  const std::string action = line.operands.empty() ? "show" : line.operands[0];
+  const Strings actions{"show", "prune", "clear"};
+  if (!has(actions, action)) {
+    throw usage_error(fmt::format("`cache` cannot '{}'", action), suggest(action, actions));
+  }
+  const Plan plan = make_plan(settings_of(line), Environment::current(), {});
+  const Supply supply(plan);
+  const fs::path folder = compiler_cache_folder(plan.settings);
+  if (action == "clear") {
+    prune(supply.store(), 0);
+    remove_tree(supply.store().notes() / "answers");
+    remove_tree(supply.store().notes() / "ccache");
+    clear_compiler_cache(folder);
+  } else if (action == "prune") {
+    prune(supply.store(), plan.settings.store_size);
+    if (is_folder(folder)) {
+      trim_compiler_cache({folder, obtain_ccache(plan, supply)}, plan.settings.cache.size, 0,
+                          plan.environment());
+    }
+  }
+  show(supply.store(), folder, plan.settings.json);
+  return 0;
+}
+
+}  // namespace cudaci

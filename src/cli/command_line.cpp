@@ -1,0 +1,98 @@
+#include "cli/command_line.hpp"
+
+#include <fmt/core.h>
+
+// Compiling its regular expressions would take longer than a warm set-up.
+#define CXXOPTS_NO_REGEX
+#include <cxxopts.hpp>
+
+#include "config/option.hpp"
+#include "util/suggest.hpp"
+namespace cudaci {
+namespace {
+
+cxxopts::Options make_parser(Strings& flags) {
+  cxxopts::Options parser("cuda-ci");
+  parser.allow_unrecognised_options();
+  parser.add_options()("h,help", "")("version", "")("shell", "", cxxopts::value<std::string>());
+  flags = {"--help", "--version", "--shell"};
+  for (const auto& option : all_options()) {
+    if (!option.is_flag()) {
+      continue;
+    }
+    const auto value = cxxopts::value<std::string>();
+    if (option.is_switch()) {
+      value->implicit_value("true");
+    }
+    parser.add_options()(option.key == "working-directory" ? "C," + option.name() : option.name(),
+                         "", value);
+    flags.push_back("--" + option.name());
+  }
+  return parser;
+}
+
+/// exec's program may come without a "--", and its flags are not ours.
+Strings::const_iterator end_of_own_arguments(const Strings& arguments) {
+  bool after_exec = false;
+  for (auto word = arguments.begin(); word != arguments.end(); ++word) {
+    if (*word == "--" || (after_exec && !word->starts_with('-'))) {
+      return word;
+    }
+    const bool takes_next = *word == "-C" || *word == "--shell" ||
+                            std::ranges::any_of(all_options(), [&](const Option& option) {
+                              return !option.is_switch() && "--" + option.name() == *word;
+                            });
+    after_exec = after_exec || *word == "exec";
+    if (takes_next && ++word == arguments.end()) {
+      break;
+    }
+  }
+  return arguments.end();
+}
+
+}  // namespace
+
+CommandLine CommandLine::parse(const Strings& arguments) {
+  CommandLine line{arguments, fs::current_path()};
+  const auto end = end_of_own_arguments(arguments);
+  std::vector<const char*> own{"cuda-ci"};
+  std::transform(arguments.begin(), end, std::back_inserter(own), std::mem_fn(&std::string::c_str));
+  Strings flags;
+  try {
+    const cxxopts::ParseResult parsed =
+        make_parser(flags).parse(static_cast<int>(own.size()), own.data());
+    line.operands = parsed.unmatched();
+    for (const auto& each : parsed.arguments()) {
+      line.wants_help = line.wants_help || each.key() == "help";
+      line.wants_version = line.wants_version || each.key() == "version";
+      if (each.key() == "shell") {
+        line.shell = each.value();
+      }
+      line.given.push_back({each.key(), each.value(), "--" + each.key()});
+    }
+  } catch (const std::exception& problem) {
+    throw usage_error(problem.what(), "see `cuda-ci --help`");
+  }
+  for (const auto& word : line.operands) {
+    if (word.starts_with('-')) {
+      throw usage_error(fmt::format("unknown flag '{}'", before_any(word, "=")),
+                        suggest(before_any(word, "="), flags));
+    }
+  }
+  line.operands.insert(line.operands.end(), end != arguments.end() && *end == "--" ? end + 1 : end,
+                       arguments.end());
+  if (!line.operands.empty()) {
+    line.command = line.operands.front();
+    line.operands.erase(line.operands.begin());
+  }
+  return line;
+}
+
+void CommandLine::allow_operands(std::size_t most) const {
+  if (operands.size() > most) {
+    throw usage_error(fmt::format("`{}` does not take '{}'", command, operands[most]),
+                      "choose the project with -C DIR, and separate a list's items with commas");
+  }
+}
+
+}  // namespace cudaci

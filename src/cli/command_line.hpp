@@ -1,0 +1,24 @@
+#pragma once
+
+#include "config/load.hpp"
+namespace cudaci {
+
+struct CommandLine {
+  /// All arguments, as they were given.
+  Strings arguments;
+  fs::path start_folder;
+  std::string command;
+  /// The words after the command that are no flags; for exec, the program and its arguments.
+  Strings operands;
+  GivenValues given;
+  std::string shell;
+  bool wants_help = false;
+  bool wants_version = false;
+
+  /// Throws a usage error, with the nearest flag for an unknown one.
+  static CommandLine parse(const Strings& arguments);
+  /// Refuses more than `most` operands.
+  void allow_operands(std::size_t most) const;
+};
+
+}  // namespace cudaci

@@ -1,0 +1,174 @@
+#include "cli/commands.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "build_info.hpp"
+#include "config/reference.hpp"
+#include "gpu/trial_kernels.hpp"
+#include "util/log.hpp"
+#include "util/process_tree.hpp"
+#include "util/suggest.hpp"
+#include "verify/bazel_test_wrapper.hpp"
+#include "verify/kernels/launch.hpp"
+namespace cudaci {
+namespace {
+
+int command_schema(const CommandLine& line) {
+  line.allow_operands(0);
+  print(config_schema());
+  return 0;
+}
+
+int command_reference(const CommandLine& line) {
+  print(line.operands.at(0) == "inputs" ? action_inputs_block() : settings_page());
+  return 0;
+}
+
+/// The helper processes that open the driver. They read their words as they are.
+int run_gpu_helper(const Strings& arguments) {
+  if (arguments.at(1) == "list") {
+    print(describe_gpus_as_json());
+  }
+  if (arguments.at(1) == "ptx") {
+    print(trial_kernels_ptx());
+  }
+  if (arguments.at(1) == "launch") {
+    launch_trial_kernel(arguments.at(2));
+  }
+  if (arguments.at(1) == "kernel") {
+    launch_planned_kernel({arguments.at(2)}, arguments.size() > 3);
+  }
+  return 0;
+}
+
+const CommandEntry& find_command(const std::string& name) {
+  Strings names;
+  for (const auto& command : all_commands()) {
+    if (command.name == name) {
+      return command;
+    }
+    if (!command.help.empty()) {
+      names.push_back(command.name);
+    }
+  }
+  throw usage_error(fmt::format("unknown command '{}'", name), suggest(name, names));
+}
+
+int dispatch(const Strings& arguments) {
+  if (!arguments.empty() && arguments[0] == k_gpu_command) {
+    return run_gpu_helper(arguments);
+  }
+  stop_process_tree_on_signal();
+  if (!arguments.empty() && arguments[0] == k_bazel_test_command) {
+    return run_bazel_test({arguments.begin() + 1, arguments.end()}, Environment::current());
+  }
+  const CommandLine line = CommandLine::parse(arguments);
+  if (line.wants_version) {
+    print(fmt::format("cuda-ci {}\n", k_version));
+    return 0;
+  }
+  if (line.command.empty() && !line.wants_help) {
+    throw usage_error(
+        "no command is given",
+        "`cuda-ci run` sets up, builds and verifies; `cuda-ci --help` lists the rest");
+  }
+  const CommandEntry& command = find_command(line.command.empty() ? "help" : line.command);
+  return line.wants_help ? command_help(line) : command.run(line);
+}
+
+}  // namespace
+
+const std::vector<CommandEntry>& all_commands() {
+  static const std::vector<CommandEntry> commands{
+      {"run",
+       command_stages,
+       "Set up, build and verify: the main job.",
+       "",
+       {"cuda-ci run",
+        "cuda-ci run -C my/project --cuda-version 13.0 --arch 80,90 --gpu optional"}},
+      {"setup",
+       command_stages,
+       "Install or adopt a toolchain.",
+       "",
+       {"cuda-ci setup --cuda-version 13.0 --components cublas,cudnn,nccl"}},
+      {"env",
+       command_env,
+       "Print the toolchain's exports.",
+       "[--shell bash|zsh|fish]",
+       {"eval \"$(cuda-ci env)\"", "cuda-ci env --shell fish | source"}},
+      {"exec",
+       command_exec,
+       "Run a command in the toolchain's environment, and return its status.",
+       "-- COMMAND...",
+       {"cuda-ci exec -- nvcc --version"}},
+      {"lock",
+       command_lock,
+       "Resolve, and write cuda-ci.lock.",
+       "[VERSION...]",
+       {"cuda-ci lock", "cuda-ci lock 12.9 13.0"}},
+      {"build",
+       command_stages,
+       "Build, setting up first if needed.",
+       "",
+       {"cuda-ci build --build-bundle build.tar.zst"}},
+      {"verify",
+       command_stages,
+       "Verify the last build, or a prebuilt one.",
+       "",
+       {"cuda-ci verify --verify-sanitizers memcheck",
+        "cuda-ci verify --build-prebuilt build.tar.zst"}},
+      {"doctor",
+       command_doctor,
+       "Show what this machine has and what is wrong, and repair the store.",
+       "",
+       {"cuda-ci doctor"}},
+      {"cache",
+       command_cache,
+       "Show, prune or clear the store and the compiler cache.",
+       "[show|prune|clear]",
+       {"cuda-ci cache prune --store-size 10G"}},
+      {"init",
+       command_init,
+       "Write a config and a workflow that fit the project.",
+       "",
+       {"cuda-ci init"}},
+      {"schema",
+       command_schema,
+       "Print the JSON Schema of cuda-ci.yml.",
+       "",
+       {"cuda-ci schema > cuda-ci.schema.json"}},
+      {"completions",
+       command_completions,
+       "Print the completions for a shell.",
+       "bash|zsh|fish",
+       {"source <(cuda-ci completions bash)"}},
+      {"help", command_help, "Show this help, or a command's.", "[COMMAND]", {"cuda-ci help lock"}},
+      {"action", command_action},
+      {"__reference", command_reference},
+  };
+  return commands;
+}
+
+Settings settings_of(const CommandLine& line) {
+  enter_project(line.given, Environment::current());
+  return load_settings(line.given, Environment::current());
+}
+
+void print(std::string_view text) {
+  if (!write_all(STDOUT_FILENO, text)) {
+    throw file_error("write", "the standard output", errno);
+  }
+}
+
+int run_cuda_ci(const Strings& arguments) {
+  try {
+    return dispatch(arguments);
+  } catch (const std::exception& problem) {
+    const Error error = as_error(problem);
+    log::error(error);
+    return static_cast<int>(error.code());
+  }
+}
+
+}  // namespace cudaci

@@ -1,0 +1,321 @@
+#include <fmt/core.h>
+
+#include "config/option.hpp"
+#include "config/values.hpp"
+#include "config/verify_values.hpp"
+#include "packages/archive_site.hpp"
+#include "packages/catalog.hpp"
+#include "toolchain/architecture.hpp"
+namespace cudaci {
+namespace {
+
+using enum Option::Type;
+using enum Option::Reach;
+using Options = std::vector<Option>;
+
+template <class Field, class Reader>
+Option option(const char* key, Option::Type type, Field& field, Reader read, const char* help,
+              const char* default_value = "") {
+  return {key, type, [&field, read](const YamlNode& node) { field = read(node); }, help,
+          default_value};
+}
+
+Option choose(const char* key, std::string& field, const Strings& choices, const char* help) {
+  return {key,
+          choice,
+          [&field, choices](const YamlNode& node) { field = read_choice(node, choices); },
+          help,
+          choices[0],
+          choices};
+}
+
+/// Later sources add to the variables of earlier ones.
+Option variables(const char* key, Variables& field, const char* help) {
+  return {key, map,
+          [&field](const YamlNode& node) {
+            field = Environment(field).with(read_variables(node)).variables();
+          },
+          help};
+}
+
+Option only(Option::Reach reach, Option limited) {
+  limited.reach = reach;
+  return limited;
+}
+
+/// The action's bootstrap script reads these before there is a binary.
+Option for_bootstrap(const char* key, const char* help) {
+  return only(action_only, {key, text, [](const YamlNode& /*node*/) {}, help});
+}
+
+auto between(unsigned least, unsigned most) {
+  return [=](const YamlNode& node) { return read_count(node, least, most); };
+}
+
+auto percentage_up_to(double most) {
+  return [=](const YamlNode& node) { return read_percentage(node, most); };
+}
+
+std::string read_cuda_version(const YamlNode& node) {
+  std::string typed = lowercase(read_text(node));
+  if (is_one_of(typed, {"", "latest", "torch"})) {
+    return typed;
+  }
+  const auto version = Version::parse(typed);
+  if (!version || version->part_count() > 4) {
+    throw node.error(fmt::format("'{}' is not a CUDA version", node.text),
+                     "write it as 13, 13.0, 13.0.2, latest or torch");
+  }
+  return version->is_prerelease() || version->is_postrelease()
+             ? version->text()
+             : version->first(version->part_count()).text();
+}
+
+Strings read_architectures(const YamlNode& node) {
+  Strings spellings;
+  for (const auto& word : node.words()) {
+    const auto architecture = Architecture::parse(word.text);
+    if (!architecture && !is_architecture_keyword(lowercase(word.text))) {
+      throw word.error(fmt::format("'{}' is not a GPU architecture", word.text),
+                       "write it as 90, 90a, sm_90a, 9.0a, 80-real, 80-virtual, 8.0+PTX, native, "
+                       "all-major or all");
+    }
+    add_once(spellings, architecture ? architecture->text() : lowercase(word.text));
+  }
+  return spellings;
+}
+
+Strings read_stages(const YamlNode& node) {
+  Strings stages;
+  for (const auto& word : node.words()) {
+    stages.push_back(read_choice(word, {"setup", "build", "verify"}));
+  }
+  return stages;
+}
+
+std::string read_gpu_mode(const YamlNode& node) {
+  // A YAML 1.1 tool that rewrites the file turns off into false.
+  return lowercase(node.text) == "false" ? "off"
+                                         : read_choice(node, {"required", "optional", "off"});
+}
+
+Options general_options(Settings& s) {
+  return {
+      only(not_in_file, option("working-directory", text, s.project, read_path,
+                               "The project's folder. Other paths are relative to it.")),
+      only(not_in_file, option("config", text, s.config, read_path,
+                               "The config file. Default: cuda-ci.yml, if there is one.")),
+      only(not_in_file,
+           option("stages", list, s.stages, read_stages,
+                  "The stages that `run` and the action go through.", "setup,build,verify")),
+      only(terminal_only, option("json", boolean, s.json, read_boolean,
+                                 "Print the result as one JSON object.", "false")),
+      option("cuda-version", text, s.cuda_version, read_cuda_version,
+             "13, 13.0, 13.0.2, latest or torch. Default: the lock's, else the newest that this "
+             "machine accepts."),
+      choose("source", s.source, {"auto", "wheels", "archives", "container", "python", "system"},
+             "Where the toolchain comes from."),
+      option("components", list, s.components, read_wanted,
+             "Libraries and tools beside the compiler, such as cublas, cudnn, nccl>=2.29, or all."),
+      option("arch", list, s.arch, read_architectures,
+             "GPU architectures to build for and to check, such as 80, 90a or native. Default: the "
+             "project decides."),
+      option("host-compiler", text, s.host_compiler, read_text,
+             "The C++ compiler behind nvcc. Default: the first that this nvcc accepts."),
+      option("python", text, s.python, read_text,
+             "A Python program or environment. Default: the active environment's, else python3."),
+      variables("env", s.env, "Variables for the build and the tests."),
+      option("toolkit-image", text, s.toolkit_image, read_text,
+             "A container image whose toolkit is pulled into the store and used on the host."),
+      option("image", text, s.image, read_text, "A container image inside which the stages run."),
+      choose("image-engine", s.image_engine, {"auto", "docker", "podman"}, "What runs `image`."),
+      option("image-user", text, s.image_user, read_text,
+             "The user inside `image`. Default: the calling user."),
+      option("image-args", list, s.image_args, read_arguments,
+             "More arguments for the engine's run command."),
+      option("index-url", text, s.index_url, read_text,
+             "A package index, or a folder of wheels. Default: the one that pip or uv would use."),
+      option("archives-url", text, s.archives_url, read_text,
+             "NVIDIA's archive site, or a mirror of it.", k_nvidia_archives_url),
+      option("store", text, s.store, read_path,
+             "The folder for toolchains and the compiler cache. Default: the runner's tool cache, "
+             "else the XDG cache folder."),
+      option("store-size", text, s.store_size, read_size,
+             "The size to which `cache prune` shrinks the toolchains.", "20G"),
+      option("locked", boolean, s.locked, read_boolean,
+             "Refuse a missing or outdated cuda-ci.lock.", "false"),
+      option("offline", boolean, s.offline, read_boolean, "Use only what is in the store.",
+             "false"),
+      option("http-timeout", text, s.http_timeout, read_duration,
+             "How long a connection may stall.", "30s"),
+      option("http-retries", number, s.http_retries, between(0, 100),
+             "How often in a row a request may fail.", "5"),
+      option("changed-since", text, s.changed_since, read_text,
+             "Check only those of verify.kernels that a change since this git revision can reach."),
+  };
+}
+
+Options build_options(BuildSettings& b) {
+  return {
+      choose("build.system", b.system,
+             {"auto", "cmake", "pip", "bazel", "command", "prebuilt", "none"},
+             "How the project is built."),
+      option("build.before", list, b.before, read_lines,
+             "Shell commands to run before the build, in the toolchain's environment."),
+      option("build.command", list, b.command, read_lines,
+             "Shell commands that are the build. Default for a Makefile or meson.build: make or "
+             "meson."),
+      option("build.args", list, b.args, read_arguments,
+             "More arguments for CMake's configure step, pip, uv, Bazel, make or meson."),
+      option("build.preset", text, b.preset, read_text, "The CMake configure preset."),
+      option("build.targets", list, b.targets, read_words, "The targets to build. Default: all."),
+      option("build.generator", text, b.generator, read_text,
+             "The CMake generator. Default: the preset's, else Ninja if it is installed."),
+      option("build.dir", text, b.dir, read_path,
+             "The build folder. Default: the preset's, else build/cuda-ci."),
+      option("build.import", list, b.import, read_words,
+             "Python modules that must import after the wheel is installed."),
+      choose("build.installer", b.installer, {"auto", "pip", "uv"},
+             "What builds and installs wheels."),
+      option("build.isolation", boolean, b.isolation, read_boolean,
+             "Build the wheel in an isolated environment.", "false"),
+      option("build.deps", boolean, b.deps, read_boolean, "Install the wheel's dependencies too.",
+             "false"),
+      option("build.jit", boolean, b.jit, read_boolean,
+             "The project compiles its kernels only at run time.", "false"),
+      option("build.bundle", text, b.bundle, read_path,
+             "Write the build to this file, to be verified on another machine."),
+      option("build.prebuilt", text, b.prebuilt, read_text,
+             "A bundle, or a wheel or folder of wheels, to take in place of a build. It may be a "
+             "URL."),
+      option("build.jobs", number, b.jobs, between(1, 4096),
+             "Compilers that run at once. Default: what the cores and the memory allow."),
+      option("build.nvcc-threads", number, b.nvcc_threads, between(1, 256),
+             "Threads for each nvcc, in projects that read NVCC_THREADS or TransformerEngine's "
+             "variable."),
+  };
+}
+
+Options bazel_options(BazelSettings& b) {
+  return {
+      choose(
+          "bazel.cuda", b.cuda, {"auto", "toolkit", "hermetic"},
+          "Whether Bazel gets our toolkit, as rules_cuda does, or only its versions, as in JAX."),
+      option("bazel.remote-cache", text, b.remote_cache, read_text,
+             "The URL of Bazel's remote cache."),
+      option("bazel.remote-cache-write", boolean, b.remote_cache_write, read_boolean,
+             "Write to that cache too.", "false"),
+      option("bazel.remote-executor", text, b.remote_executor, read_text,
+             "The address for remote execution of the build. Tests stay on this runner."),
+      option("bazel.test-targets", list, b.test_targets, read_words, "Tests that need one GPU.",
+             "//..."),
+      option("bazel.multi-gpu-test-targets", list, b.multi_gpu_test_targets, read_words,
+             "Tests that get all GPUs, one test at a time."),
+  };
+}
+
+Options cache_options(CacheSettings& c) {
+  return {
+      option("cache.enabled", boolean, c.enabled, read_boolean, "Compile through the cache.",
+             "true"),
+      option("cache.dir", text, c.dir, read_path,
+             "The compiler cache's folder. Default: in the store, or in the workspace where the "
+             "action saves it."),
+      option("cache.size", text, c.size, read_size, "The most that the compiler cache may hold.",
+             "2G"),
+      option("cache.remote", text, c.remote, read_text,
+             "ccache's remote storage, such as redis://host or http://host/path."),
+      choose("cache.remote-read-only", c.remote_read_only, {"auto", "true", "false"},
+             "Never write to remote storage. auto: for pull requests."),
+      option("cache.ccache-url", text, c.ccache_url, read_text,
+             "The archive from which to get ccache if PATH has none. Default: its makers' static "
+             "build."),
+      option("cache.ccache-sha256", text, c.ccache_sha256, read_text,
+             "The SHA-256 of the ccache program in that archive. Default: that of the pinned "
+             "release."),
+  };
+}
+
+Options verify_options(VerifySettings& v) {
+  Option gpu = option("verify.gpu", choice, v.gpu, read_gpu_mode,
+                      "Whether a run needs a GPU to succeed.", "required");
+  gpu.choices = {"required", "optional", "off"};
+  return {
+      gpu,
+      {"verify.tests", tree, [&v](const YamlNode& node) { read_tests(node, v); },
+       "ctest, pytest, bazel, none, or a list of commands. Default: the build system's own suite."},
+      option("verify.args", list, v.args, read_arguments,
+             "More arguments for pytest, for bazel test, or for CTest's listing."),
+      variables("verify.env", v.env, "Variables for the tests alone."),
+      option("verify.only", list, v.only, read_lines,
+             "Run only the tests and kernel checks with these names, in which * matches anything."),
+      option("verify.labels", list, v.labels, read_words,
+             "Run only the CTest tests with one of these labels."),
+      option("verify.exclude-labels", list, v.exclude_labels, read_words,
+             "Leave out the CTest tests with one of these labels."),
+      option("verify.shard", text, v.shard, read_shard,
+             "Which part of the tests to run, such as 2/4.", "1/1"),
+      option("verify.timeout", text, v.timeout, read_duration,
+             "The limit for a test that sets none.", "10m"),
+      option("verify.slots", number, v.slots, between(1, 256), "Tests that may share one GPU.",
+             "4"),
+      option("verify.lease-dir", text, v.lease_dir, read_path,
+             "Where the runners of one host lock GPUs.", "/dev/shm/cuda-ci-gpus"),
+      option("verify.binaries", list, v.binaries, read_words,
+             "Patterns for the built files to check. Default: all that the build made."),
+      option("verify.budgets", tree, v.budgets, read_budgets,
+             "Limits on kernels' registers, stack, shared memory and spills."),
+      option("verify.baseline", text, v.baseline, read_path,
+             "A file of earlier resources and timings to compare with."),
+      option("verify.save-baseline", text, v.save_baseline, read_path,
+             "Write this run's resources and timings to a file."),
+      option("verify.timing-margin", text, v.timing_margin, percentage_up_to(1000),
+             "How much slower than the baseline a kernel may be.", "10%"),
+      option("verify.min-coverage", text, v.min_coverage, percentage_up_to(100),
+             "The share of built kernels that tests must launch.", "0%"),
+      option("verify.sanitizers", tree, v.sanitizers, read_sanitizers,
+             "compute-sanitizer's tools: memcheck, racecheck, initcheck, synccheck, or all."),
+      option("verify.kernels", tree, v.kernels, read_kernel_specs,
+             "Kernels to launch and compare with a reference."),
+      option("verify.junit", text, v.junit, read_path,
+             "Write the checks to this file as JUnit XML."),
+  };
+}
+
+Options action_options(ActionSettings& a) {
+  return {
+      only(action_only, choose("enable-cache", a.enable_cache, {"auto", "true", "false"},
+                               "Keep the compiler cache in GitHub's cache. auto: on hosted "
+                               "runners, except for releases, tags and privileged triggers.")),
+      only(action_only, option("restore-cache", boolean, a.restore_cache, read_boolean,
+                               "Restore from GitHub's cache.", "true")),
+      only(action_only, option("save-cache", boolean, a.save_cache, read_boolean,
+                               "Save to GitHub's cache.", "true")),
+      only(action_only, option("cache-suffix", text, a.cache_suffix, read_text,
+                               "Keeps this step's cache apart from others.")),
+      for_bootstrap("binary",
+                    "A cuda-ci program on the runner, to use in place of the released one."),
+      for_bootstrap("binary-mirror",
+                    "A URL under which the release packages of cuda-ci are mirrored."),
+  };
+}
+
+}  // namespace
+
+std::vector<Option> options_of(Settings& settings) {
+  Options options = general_options(settings);
+  append(options, build_options(settings.build));
+  append(options, bazel_options(settings.bazel));
+  append(options, cache_options(settings.cache));
+  append(options, verify_options(settings.verify));
+  append(options, action_options(settings.action));
+  return options;
+}
+
+const std::vector<Option>& all_options() {
+  static Settings unused;
+  static const Options options = options_of(unused);
+  return options;
+}
+
+}  // namespace cudaci

@@ -1,0 +1,176 @@
+#include "gpu/devices.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include "gpu/driver.hpp"
+#include "util/json.hpp"
+#include "util/log.hpp"
+#include "util/parallel.hpp"
+#include "util/process.hpp"
+namespace cudaci {
+namespace {
+
+/// A host with eight GPUs and no persistence daemon can take most of a minute.
+constexpr double k_driver_timeout = 120;
+
+Json describe_device(const Driver& driver, int ordinal) {
+  constexpr int capability_major = 75;
+  constexpr int capability_minor = 76;
+  int device = 0;
+  int major = 0;
+  int minor = 0;
+  std::size_t memory = 0;
+  std::array<char, 256> name{};
+  std::array<char, 16> uuid{};
+  driver.call("cuDeviceGet", &device, ordinal);
+  driver.call("cuDeviceGetName", name.data(), static_cast<int>(name.size() - 1), device);
+  driver.call(driver.has("cuDeviceGetUuid_v2") ? "cuDeviceGetUuid_v2" : "cuDeviceGetUuid",
+              uuid.data(), device);
+  driver.call("cuDeviceTotalMem_v2", &memory, device);
+  driver.call("cuDeviceGetAttribute", &major, capability_major, device);
+  driver.call("cuDeviceGetAttribute", &minor, capability_minor, device);
+  const std::string hex = to_hex({uuid.data(), uuid.size()});
+  return {{"uuid", join({contains(name.data(), " MIG ") ? "MIG" : "GPU", hex.substr(0, 8),
+                         hex.substr(8, 4), hex.substr(12, 4), hex.substr(16, 4), hex.substr(20)},
+                        "-")},
+          {"name", name.data()},
+          {"capability", major * 10 + minor},
+          {"memory", memory}};
+}
+
+Json explain(const DriverError& error) {
+  const auto answer = [](const std::string& problem, const char* hint) {
+    return Json{{"problem", problem}, {"hint", hint}};
+  };
+  const Variables variables = Environment::current().variables();
+  switch (error.code()) {
+    case DriverError::k_not_loaded:
+      return answer(fmt::format("no NVIDIA driver was found ({})", error.what()),
+                    "use a runner with a GPU and its driver");
+    case DriverError::k_stub_library:
+      return answer("libcuda.so.1 is a link-time stub library, not a driver",
+                    "take the stubs folder out of LD_LIBRARY_PATH and the loader's cache");
+    case DriverError::k_driver_mismatch:
+      return answer("driver mismatch: libcuda.so.1 and the kernel module are of different versions",
+                    "reboot after a driver upgrade, and check for a cuda-compat library");
+    case DriverError::k_no_device:
+      if (const auto visible = variables.find("CUDA_VISIBLE_DEVICES"); visible != variables.end()) {
+        return answer(
+            fmt::format("the driver shows no GPU with CUDA_VISIBLE_DEVICES='{}'", visible->second),
+            "correct or unset that variable");
+      }
+      return answer("the driver shows no GPU",
+                    "check nvidia-smi, and that a container was given the GPUs");
+    default:
+      return answer(fmt::format("the NVIDIA driver does not work: {}", error.what()),
+                    "check nvidia-smi and the kernel's log");
+  }
+}
+
+}  // namespace
+
+std::string GpuSurvey::describe() const {
+  std::map<std::string, unsigned> counts;
+  for (const auto& gpu : gpus) {
+    ++counts[fmt::format("{} (sm_{})", gpu.name, gpu.capability)];
+  }
+  Strings parts;
+  for (const auto& [model, count] : counts) {
+    parts.push_back(fmt::format("{} x {}", count, model));
+  }
+  return parts.empty() ? "none" : join(parts, ", ");
+}
+
+std::vector<unsigned> GpuSurvey::capabilities() const {
+  std::vector<unsigned> found;
+  for (const auto& gpu : gpus) {
+    add_once(found, gpu.capability);
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+Strings GpuSurvey::uuids() const {
+  Strings found;
+  for (const auto& gpu : gpus) {
+    found.push_back(gpu.uuid);
+  }
+  return found;
+}
+
+std::string describe_gpus_as_json() {
+  try {
+    const Driver driver;
+    int version = 0;
+    int count = 0;
+    driver.call("cuDriverGetVersion", &version);
+    driver.call("cuDeviceGetCount", &count);
+    if (count == 0) {
+      throw DriverError(DriverError::k_no_device, "");
+    }
+    Json answer{{"driver", fmt::format("{}.{}", version / 1000, version % 1000 / 10)}};
+    for (int ordinal = 0; ordinal < count; ++ordinal) {
+      answer["gpus"].push_back(describe_device(driver, ordinal));
+    }
+    return to_text(answer);
+  } catch (const DriverError& error) {
+    return to_text(explain(error));
+  }
+}
+
+GpuSurvey survey_gpus(const Environment& environment) {
+  const CapturedOutput output =
+      capture({{own_executable(), k_gpu_command, "list"}, environment, {}, k_driver_timeout});
+  const Json answer = parse_json_object(output.out);
+  GpuSurvey survey{.driver = Version::parse(text_member(answer, "driver")),
+                   .problem = text_member(answer, "problem"),
+                   .hint = text_member(answer, "hint")};
+  for (const auto& gpu : member(answer, "gpus")) {
+    survey.gpus.push_back({text_member(gpu, "uuid"), text_member(gpu, "name"),
+                           static_cast<unsigned>(size_member(gpu, "capability")),
+                           size_member(gpu, "memory")});
+  }
+  if (survey.gpus.empty() && survey.problem.empty()) {
+    survey.problem = "asking the NVIDIA driver for its GPUs ended with " + output.status.describe();
+    survey.hint = "check nvidia-smi and the kernel's log";
+  }
+  return survey;
+}
+
+GpuSurvey keep_working_gpus(GpuSurvey survey, const Environment& environment) {
+  const std::vector<Gpu> gpus = std::exchange(survey.gpus, {});
+  std::vector<CapturedOutput> launches(gpus.size());
+  parallel_for(gpus.size(), gpus.size(), [&](std::size_t i) {
+    launches[i] = capture({{own_executable(), k_gpu_command, "launch", "preflight"},
+                           environment.with({{"CUDA_VISIBLE_DEVICES", gpus[i].uuid}}),
+                           {},
+                           k_driver_timeout});
+  });
+  Strings problems;
+  for (std::size_t i = 0; i < gpus.size(); ++i) {
+    if (launches[i].status.ok()) {
+      survey.gpus.push_back(gpus[i]);
+    } else {
+      const std::string_view cause = trim(before_any(after(launches[i].err, "error: "), "\n"));
+      problems.push_back(
+          fmt::format("a trial kernel does not run on {} ({}): {}", gpus[i].uuid, gpus[i].name,
+                      cause.empty() ? launches[i].status.describe() : std::string(cause)));
+    }
+  }
+  if (survey.gpus.empty() && !problems.empty()) {
+    survey.problem = join(problems, "; ");
+    survey.hint = "check nvidia-smi and the kernel's log";
+  } else {
+    for (const auto& problem : problems) {
+      log::warn("{}; that GPU is not used", problem);
+    }
+  }
+  return survey;
+}
+
+bool may_have_driver() {
+  return is_present("/proc/driver/nvidia") || ::dlopen("libcuda.so.1", RTLD_LAZY) != nullptr;
+}
+
+}  // namespace cudaci

@@ -1,0 +1,85 @@
+#include "gpu/lease.hpp"
+
+#include <sys/stat.h>
+
+#include <chrono>
+#include <thread>
+namespace cudaci {
+
+void make_lease_folder(const fs::path& folder) {
+  if (is_folder(folder)) {
+    return;
+  }
+  make_folders(folder);
+  ::chmod(folder.c_str(), 01777);
+}
+
+GpuPool::GpuPool(fs::path folder, Strings uuids, unsigned slots_per_gpu)
+    : m_folder(std::move(folder)), m_uuids(std::move(uuids)), m_slots_per_gpu(slots_per_gpu) {
+  make_lease_folder(m_folder);
+}
+
+std::optional<Lease> GpuPool::try_slot(std::size_t index) const {
+  const std::string& uuid = m_uuids[index % m_uuids.size()];
+  auto slot =
+      FileLock::try_acquire(lock_path(uuid, "slot" + std::to_string(index / m_uuids.size())));
+  if (!slot || !FileLock::try_acquire(lock_path(uuid, "gate"), FileLock::Mode::shared)) {
+    return std::nullopt;
+  }
+  auto use = FileLock::try_acquire(lock_path(uuid, "use"), FileLock::Mode::shared);
+  if (!use) {
+    return std::nullopt;
+  }
+  Lease lease{{uuid}};
+  lease.locks.push_back(std::move(*slot));
+  lease.locks.push_back(std::move(*use));
+  return lease;
+}
+
+Lease GpuPool::lease_slot(std::size_t preferred) const {
+  using namespace std::chrono_literals;
+  for (auto pause = 1ms;; pause = std::min(2 * pause, 50ms)) {
+    for (std::size_t i = 0; i < slot_count(); ++i) {
+      if (auto lease = try_slot((preferred + i) % slot_count())) {
+        return std::move(*lease);
+      }
+    }
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+std::optional<Lease> GpuPool::try_whole(std::size_t count, std::size_t preferred) const {
+  Lease lease;
+  for (std::size_t i = 0; i < m_uuids.size() && lease.uuids.size() < count; ++i) {
+    const std::string& uuid = m_uuids[(preferred + i) % m_uuids.size()];
+    const auto gate = FileLock::try_acquire(lock_path(uuid, "gate"), FileLock::Mode::shared);
+    if (auto use = gate ? FileLock::try_acquire(lock_path(uuid, "use")) : std::nullopt) {
+      lease.uuids.push_back(uuid);
+      lease.locks.push_back(std::move(*use));
+    }
+  }
+  return lease.uuids.size() == count ? std::optional(std::move(lease)) : std::nullopt;
+}
+
+Lease GpuPool::lease_whole(std::size_t count, std::size_t preferred) const {
+  if (auto lease = try_whole(count, preferred)) {
+    return std::move(*lease);
+  }
+  Lease lease;
+  for (std::size_t i = 0; i < count; ++i) {
+    lease.uuids.push_back(m_uuids[(preferred + i) % m_uuids.size()]);
+  }
+  // Everyone closes gates in one order, so no two can wait for each other.
+  std::ranges::sort(lease.uuids);
+  std::vector<FileLock> gates;
+  gates.reserve(count);
+  for (const auto& uuid : lease.uuids) {
+    gates.push_back(FileLock::acquire(lock_path(uuid, "gate")));
+  }
+  for (const auto& uuid : lease.uuids) {
+    lease.locks.push_back(FileLock::acquire(lock_path(uuid, "use")));
+  }
+  return lease;
+}
+
+}  // namespace cudaci

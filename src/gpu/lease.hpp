@@ -1,0 +1,42 @@
+#pragma once
+
+#include "util/file_lock.hpp"
+#include "util/strings.hpp"
+namespace cudaci {
+
+/// GPUs, or a slot on one, held until this object goes or its process dies.
+struct Lease {
+  Strings uuids;
+  std::vector<FileLock> locks;
+};
+
+/// Shares GPUs between tests, and between the runners of a host, through file locks.
+/// Each GPU has one lock for each slot, one that all its users share, and a gate. A test that
+/// wants the whole GPU closes the gate while the slots drain, so it cannot be starved.
+class GpuPool {
+ public:
+  GpuPool(fs::path folder, Strings uuids, unsigned slots_per_gpu);
+
+  std::size_t gpu_count() const { return m_uuids.size(); }
+  std::size_t slot_count() const { return m_uuids.size() * m_slots_per_gpu; }
+
+  // Both wait as long as it takes. Callers with different `preferred` numbers spread out.
+  Lease lease_slot(std::size_t preferred) const;
+  Lease lease_whole(std::size_t count, std::size_t preferred) const;
+
+ private:
+  std::optional<Lease> try_slot(std::size_t index) const;
+  std::optional<Lease> try_whole(std::size_t count, std::size_t preferred) const;
+  fs::path lock_path(const std::string& uuid, const std::string& name) const {
+    return m_folder / (uuid + "." + name);
+  }
+
+  fs::path m_folder;
+  Strings m_uuids;
+  unsigned m_slots_per_gpu;
+};
+
+/// Creates the folder of the locks so that runners of every user can use it.
+void make_lease_folder(const fs::path& folder);
+
+}  // namespace cudaci

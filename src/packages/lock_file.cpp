@@ -1,0 +1,217 @@
+#include "packages/lock_file.hpp"
+
+#include <fmt/core.h>
+
+#include "packages/archive_site.hpp"
+#include "packages/catalog.hpp"
+#include "packages/wheel_name.hpp"
+#include "util/sha256.hpp"
+#include "util/suggest.hpp"
+#include "util/yaml.hpp"
+
+namespace cudaci {
+namespace {
+
+constexpr std::uint64_t k_format_version = 1;
+constexpr const char* k_rewrite_hint = "restore the file, or delete it and run `cuda-ci lock`";
+
+std::string checked(const YamlNode& node, bool (*is_valid)(std::string_view),
+                    std::string_view expected) {
+  const std::string value = lowercase(node.required_text());
+  if (!is_valid(value)) {
+    throw node.error(fmt::format("'{}' is not {}", node.text, expected), k_rewrite_hint);
+  }
+  return value;
+}
+
+bool is_version(std::string_view text) { return Version::parse(text).has_value(); }
+
+const std::vector<YamlNode>& children_of(const YamlNode& node, YamlNode::Kind kind) {
+  if (!node.is_null() && node.kind != kind) {
+    throw node.error(fmt::format("'{}' has the wrong shape", node.key), k_rewrite_hint);
+  }
+  return node.children;
+}
+
+Packages read_packages(const YamlNode& map) {
+  Packages packages;
+  for (const auto& node : children_of(map, YamlNode::Kind::map)) {
+    node.require_keys_from({"version", "file", "size", "sha256"});
+    const Package package{
+        .component = node.key,
+        .version = checked(node.at("version"), is_version, "a version"),
+        .file = node.at("file").required_text(),
+        .size =
+            parse_number(checked(
+                             node.at("size"),
+                             [](auto text) { return parse_number(text).has_value(); }, "a size"))
+                .value_or(0),
+        .sha256 = checked(node.at("sha256"), is_sha256, "a SHA-256")};
+    const auto wheel = WheelName::parse(package.file);
+    const bool sound = package.is_wheel() ? wheel && wheel->version == Version::of(package.version)
+                                          : is_plain_relative_path(package.file);
+    if (!sound || contains(node.key, "/") || !is_plain_relative_path(node.key)) {
+      throw node.error(
+          fmt::format("'{}' is not a file of {} {}", package.file, node.key, package.version),
+          k_rewrite_hint);
+    }
+    packages.push_back(package);
+  }
+  return packages;
+}
+
+Resolution read_resolution(const YamlNode& node) {
+  node.require_keys_from({"cuda-version", "source", "packages", "tools"});
+  Resolution resolution{
+      .cuda_version = checked(node.at("cuda-version"), is_version, "a version"),
+      .source = checked(
+          node.at("source"), [](auto text) { return is_one_of(text, {"wheels", "archives"}); },
+          "a source"),
+      .packages = read_packages(node.at("packages")),
+      .tools = read_packages(node.at("tools"))};
+  for (const char* name : {"nvcc", "cudart", "cccl"}) {
+    if (!find_package(resolution.packages, name)) {
+      throw node.error(fmt::format("{} is missing from the packages", name), k_rewrite_hint);
+    }
+  }
+  for (const char* name : {"nvcc", "nvvm", "crt", "cudart"}) {
+    const auto package = find_package(resolution.packages, name);
+    if (package &&
+        Version::of(package->version).first(2) != Version::of(resolution.cuda_version).first(2)) {
+      throw node.error(fmt::format("{} {} does not belong to CUDA {}", name, package->version,
+                                   resolution.cuda_version),
+                       k_rewrite_hint);
+    }
+  }
+  return resolution;
+}
+
+Request read_request(const YamlNode& node) {
+  Request request;
+  if (!node.at("cuda-version").is_null()) {
+    request.cuda_version = checked(
+        node.at("cuda-version"), [](auto text) { return text == "latest" || is_version(text); },
+        "a version");
+  }
+  request.source = checked(
+      node.at("source"), [](auto text) { return is_one_of(text, {"auto", "wheels", "archives"}); },
+      "a source");
+  request.components = read_wanted(node.at("components"));
+  return request;
+}
+
+LockFile from_yaml(const YamlNode& root, const std::string& name) {
+  if (!root.is_map() || root.at("lock-version").is_null()) {
+    throw usage_error(name + ":1: there is no lock-version", k_rewrite_hint);
+  }
+  if (parse_number(root.at("lock-version").required_text()) != k_format_version) {
+    throw root.at("lock-version")
+        .error(fmt::format("this cuda-ci reads lock-version {}, not {}", k_format_version,
+                           root.at("lock-version").text),
+               "upgrade cuda-ci");
+  }
+  root.require_keys_from({"lock-version", "toolchains", "images"});
+  LockFile lock;
+  const YamlNode toolchains = root.at("toolchains");
+  for (const auto& node : children_of(toolchains, YamlNode::Kind::list)) {
+    node.require_keys_from(
+        {"cuda-version", "source", "components", "linux-aarch64", "linux-x86_64"});
+    LockEntry entry{.request = read_request(node)};
+    for (const auto& child : node.children) {
+      if (child.key.starts_with("linux-")) {
+        entry.platforms[child.key] = read_resolution(child);
+      }
+    }
+    lock.put(std::move(entry));
+  }
+  const YamlNode images = root.at("images");
+  for (const auto& node : children_of(images, YamlNode::Kind::map)) {
+    lock.images[node.key] = checked(
+        node, [](auto text) { return text.starts_with("sha256:") && is_sha256(after(text, ":")); },
+        "a digest");
+  }
+  return lock;
+}
+
+void write_packages(std::string& out, std::string_view key, const Packages& packages) {
+  if (!packages.empty()) {
+    out += fmt::format("      {}:\n", key);
+  }
+  for (const auto& package : packages) {
+    out += fmt::format(
+        "        {}:\n          version: \"{}\"\n          file: {}\n          size: {}\n          "
+        "sha256: {}\n",
+        package.component, package.version, package.file, package.size, package.sha256);
+  }
+}
+
+}  // namespace
+
+LockFile LockFile::read(const fs::path& path) {
+  return from_yaml(read_yaml_file(path), path.filename());
+}
+
+LockFile LockFile::parse(std::string_view text, const std::string& name) {
+  return from_yaml(parse_yaml(text, name), name);
+}
+
+// Every value was checked to hold only characters that need no escaping.
+std::string LockFile::text() const {
+  std::string out =
+      fmt::format("# Written by `cuda-ci lock`. Commit it; do not edit it.\nlock-version: {}\n",
+                  k_format_version);
+  out += entries.empty() ? "" : "toolchains:\n";
+  for (const auto& [request, platforms] : entries) {
+    out += request.cuda_version.empty()
+               ? "  - "
+               : fmt::format("  - cuda-version: \"{}\"\n    ", request.cuda_version);
+    const Strings components = request.component_texts();
+    out += fmt::format("source: {}\n    components: [{}]\n", request.settled_source(),
+                       components.empty() ? "" : "\"" + join(components, "\", \"") + "\"");
+    for (const auto& [platform, resolution] : platforms) {
+      out += fmt::format("    {}:\n      cuda-version: \"{}\"\n      source: {}\n", platform,
+                         resolution.cuda_version, resolution.source);
+      write_packages(out, "packages", resolution.packages);
+      write_packages(out, "tools", resolution.tools);
+    }
+  }
+  out += images.empty() ? "" : "images:\n";
+  for (const auto& [tag, digest] : images) {
+    out += fmt::format("  \"{}\": {}\n", tag, digest);
+  }
+  return out;
+}
+
+const LockEntry* LockFile::find(const Request& request) const {
+  std::vector<const LockEntry*> any_version;
+  Strings versions;
+  for (const auto& entry : entries) {
+    if (entry.request.identity() == request.identity()) {
+      return &entry;
+    }
+    Request versioned = request;
+    versioned.cuda_version = entry.request.cuda_version;
+    if (request.cuda_version.empty() && versioned.identity() == entry.request.identity()) {
+      any_version.push_back(&entry);
+      versions.push_back(versioned.cuda_version);
+    }
+  }
+  if (any_version.size() > 1) {
+    throw usage_error(
+        fmt::format("{} holds several CUDA versions, and none is asked for", k_lock_file_name),
+        "set cuda-version to one of " + join(versions, ", "));
+  }
+  return any_version.empty() ? nullptr : any_version.front();
+}
+
+void LockFile::put(LockEntry entry) {
+  std::erase_if(entries, [&](const LockEntry& old) {
+    return old.request.identity() == entry.request.identity();
+  });
+  entries.push_back(std::move(entry));
+  std::ranges::sort(entries, {}, [](const LockEntry& each) {
+    return std::pair(Version::of(each.request.cuda_version), each.request.identity());
+  });
+}
+
+}  // namespace cudaci

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+
+#include "packages/package.hpp"
+#include "util/files.hpp"
+
+namespace cudaci {
+
+inline constexpr const char* k_lock_file_name = "cuda-ci.lock";
+
+struct LockEntry {
+  Request request;
+  /// By platform name.
+  std::map<std::string, Resolution> platforms;
+};
+
+/// cuda-ci.lock: pinned files for each request, and the digest of each image tag.
+struct LockFile {
+  std::vector<LockEntry> entries;
+  std::map<std::string, std::string> images;
+
+  /// Throws a usage error with file and line.
+  static LockFile read(const fs::path& path);
+  static LockFile parse(std::string_view text, const std::string& name);
+  /// The same contents always give the same bytes.
+  std::string text() const;
+
+  /// The entry for a request. One that names no version takes the only entry that fits the rest.
+  const LockEntry* find(const Request& request) const;
+  /// Adds an entry, in place of any for the same request.
+  void put(LockEntry entry);
+};
+
+}  // namespace cudaci

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+
+#include "packages/version.hpp"
+#include "util/strings.hpp"
+
+namespace cudaci {
+
+/// One pinned file. It has no address, so that it means the same on every mirror.
+struct Package {
+  std::string component;
+  std::string version;
+  /// A wheel's name, or an archive's path under the archive site.
+  std::string file;
+  std::uint64_t size = 0;
+  std::string sha256;
+
+  bool is_wheel() const { return file.ends_with(".whl"); }
+  std::string file_name() const { return file.substr(file.rfind('/') + 1); }
+  bool operator==(const Package&) const = default;
+};
+
+using Packages = std::vector<Package>;
+/// Components by short name, each with the versions that are acceptable.
+using Wanted = std::map<std::string, Specifier>;
+
+/// What was asked for. It identifies an entry of the lock file.
+struct Request {
+  /// "13", "13.0", "13.0.2" or "latest"; empty for the newest that this machine accepts.
+  std::string cuda_version;
+  /// "wheels", "archives" or "auto"
+  std::string source = "auto";
+  Wanted components;
+
+  Strings component_texts() const;
+  /// "wheels" or "archives" if the request settles that, else "auto".
+  std::string settled_source() const;
+  /// True if time does not change which CUDA release it means.
+  bool is_exact() const;
+  /// Equal for requests that mean the same.
+  std::string identity() const;
+  std::string describe() const;
+};
+
+/// The answer to a request on one platform.
+struct Resolution {
+  std::string cuda_version;
+  /// "wheels" or "archives"
+  std::string source;
+  Packages packages;
+  /// What the verify stage may need; installed on first use, outside the toolkit root.
+  Packages tools;
+
+  bool operator==(const Resolution&) const = default;
+};
+
+/// Where a CUDA release comes from unless the user says otherwise.
+std::string default_source(const Version& release);
+
+std::optional<Package> find_package(const Packages& packages, std::string_view component);
+
+}  // namespace cudaci

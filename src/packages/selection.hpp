@@ -1,0 +1,19 @@
+#pragma once
+
+#include "packages/offer.hpp"
+#include "util/error.hpp"
+
+namespace cudaci {
+
+/// One release cannot meet a request, though another might.
+class Unsatisfiable : public Error {
+ public:
+  explicit Unsatisfiable(const Error& problem) : Error(problem) {}
+};
+
+/// Chooses a package for each wanted component and all that those need, sorted by component.
+/// `where` says for messages which release and platform the offer is for.
+/// Throws Unsatisfiable.
+Packages select_packages(Offer& offer, const Wanted& wanted, const std::string& where);
+
+}  // namespace cudaci

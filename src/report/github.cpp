@@ -1,0 +1,120 @@
+#include "report/github.hpp"
+
+#include <fmt/core.h>
+
+#include "report/step_summary.hpp"
+#include "util/fingerprint.hpp"
+#include "util/log.hpp"
+#include "util/process_tree.hpp"
+namespace cudaci {
+namespace {
+
+/// The runner shows no more for one step.
+constexpr std::size_t k_most_annotations = 10;
+
+bool is_github(const Environment& environment) {
+  return environment.get("GITHUB_ACTIONS") == "true";
+}
+
+std::string escape_message(std::string_view text) {
+  return replace_all(replace_all(printable(text, 4000), "%", "%25"), "\n", "%0A");
+}
+
+std::string escape_property(std::string_view text) {
+  return replace_all(replace_all(escape_message(text), ":", "%3A"), ",", "%2C");
+}
+
+Annotations all_annotations(const Report& report) {
+  Annotations all = report.annotations;
+  if (report.error) {
+    all.push_back({.message = fmt::format("{}\n{}", report.error->what(), report.error->hint())});
+  }
+  for (const auto& check : report.verification.checks) {
+    append(all, check.annotations);
+    if (check.verdict != Verdict::passed) {
+      all.push_back(
+          {.is_error = report.exit_code() != ExitCode::success,
+           .message = fmt::format("{} is {}: {}\n{}", check.name, verdict_name(check.verdict),
+                                  check.summary, check.hint)});
+    }
+  }
+  for (const auto& warning : log::warnings()) {
+    all.push_back({.is_error = false, .message = warning});
+  }
+  return all;
+}
+
+void append_to(const char* variable, const std::string& text, const Environment& environment) {
+  if (environment.has(variable)) {
+    append_to_file(environment.get(variable), text);
+  }
+}
+
+}  // namespace
+
+CommandsStopped::CommandsStopped(const Environment& environment) {
+  if (!is_github(environment)) {
+    return;
+  }
+  m_token = random_token();
+  log::line("::stop-commands::" + m_token);
+  set_signal_cleanup([token = m_token] { log::line("::" + token + "::"); });
+}
+
+CommandsStopped::~CommandsStopped() {
+  if (m_token.empty()) {
+    return;
+  }
+  set_signal_cleanup({});
+  log::line("::" + m_token + "::");
+}
+
+void report_to_github(const Report& report, const Environment& environment) {
+  if (!is_github(environment)) {
+    return;
+  }
+  const fs::path workspace = real_path(environment.get("GITHUB_WORKSPACE"));
+  std::map<bool, std::size_t> shown;
+  for (const auto& annotation : all_annotations(report)) {
+    if (++shown[annotation.is_error] > k_most_annotations) {
+      continue;
+    }
+    const std::string place =
+        is_within(annotation.file, workspace) && !annotation.file.empty()
+            ? fmt::format(",file={},line={}",
+                          escape_property(annotation.file.lexically_relative(workspace).native()),
+                          annotation.line)
+            : "";
+    log::info("::{} title=cuda-ci{}::{}", annotation.is_error ? "error" : "warning", place,
+              escape_message(trim(annotation.message)));
+  }
+  append_to("GITHUB_STEP_SUMMARY", step_summary(report), environment);
+}
+
+std::string github_assignments(const Variables& values) {
+  const std::string delimiter = "cuda-ci-" + random_token();
+  std::string text;
+  for (const auto& [name, value] : values) {
+    text += value.find_first_of("\r\n") == std::string::npos
+                ? fmt::format("{}={}\n", name, value)
+                : fmt::format("{0}<<{1}\n{2}\n{1}\n", name, delimiter, value);
+  }
+  return text;
+}
+
+void write_step_outputs(const Variables& outputs, const Environment& environment) {
+  append_to("GITHUB_OUTPUT", github_assignments(outputs), environment);
+}
+
+void export_to_later_steps(const Exports& exports, const Environment& environment) {
+  Variables variables = exports.variables();
+  // PATH has a file of its own. The runner refuses NODE_OPTIONS, and shows every step's variables.
+  std::erase_if(variables, [](const auto& entry) {
+    return is_one_of(uppercase(entry.first), {"PATH", "NODE_OPTIONS"}) ||
+           log::without_secrets(entry.second) != entry.second;
+  });
+  append_to("GITHUB_ENV", github_assignments(variables), environment);
+  append_to("GITHUB_PATH", join(exports.path_entries(), "\n") + "\n", environment);
+}
+
+}  // namespace cudaci

@@ -1,0 +1,112 @@
+#include "report/json_report.hpp"
+
+#include "util/log.hpp"
+#include "verify/kernel_name.hpp"
+namespace cudaci {
+namespace {
+
+Json describe(const CaseResult& result) {
+  Strings kernels;
+  for (const auto& symbol : result.kernels) {
+    kernels.push_back(KernelName::of(symbol).name);
+  }
+  return {{"name", printable(result.name)},
+          {"status", result.status_name()},
+          {"message", printable(result.message)},
+          {"output", printable(result.output)},
+          {"repeat", printable(result.repeat)},
+          {"seconds", result.seconds},
+          {"kernels", kernels}};
+}
+
+Json describe(const Check& check) {
+  Json described{{"name", check.name},
+                 {"verdict", verdict_name(check.verdict)},
+                 {"summary", printable(check.summary)},
+                 {"hint", check.hint},
+                 {"details", check.details},
+                 {"tests", Json::array()}};
+  for (const auto& result : check.cases) {
+    described["tests"].push_back(describe(result));
+  }
+  return described;
+}
+
+void add_setup(Json& json, const Setup& setup) {
+  const Toolchain& toolchain = setup.toolchain;
+  Variables variables = setup.exports.variables();
+  for (auto& [name, value] : variables) {
+    value = log::without_secrets(value);
+  }
+  json.update({{"cuda-version", toolchain.cuda_version},
+               {"cuda-path", toolchain.root},
+               {"source", toolchain.source},
+               {"components", toolchain.components},
+               {"architectures", architecture_texts(toolchain.architectures)},
+               {"env", variables}});
+}
+
+void add_build(Json& json, const BuildOutput& build) {
+  const CacheStatistics& cache = build.cache;
+  json["build"] = {{"system", build.system},
+                   {"dir", build.folder},
+                   {"binaries", build.binaries},
+                   {"wheels", build.wheels}};
+  json["commit"] = build.commit;
+  json["cache"] = {{"hits", cache.hits},
+                   {"misses", cache.misses},
+                   {"uncacheable", cache.uncacheable},
+                   {"uncacheable-reasons", cache.reasons},
+                   {"seconds-saved", cache.seconds_saved},
+                   {"cold-because", cache.cold_because}};
+}
+
+void add_verification(Json& json, const Report& report) {
+  const Verification& verification = report.verification;
+  json.update({{"verdict", verdict_name(report.verdict())},
+               {"scope", report.scope()},
+               {"checks", Json::array()},
+               {"gpus", Json::array()},
+               {"kernels", Json::array()},
+               {"driver", verification.gpus.driver ? verification.gpus.driver->text() : ""},
+               {"unlaunched-kernels", verification.coverage.unlaunched}});
+  for (const auto& check : verification.checks) {
+    json["checks"].push_back(describe(check));
+  }
+  for (const auto& gpu : verification.gpus.gpus) {
+    json["gpus"].push_back({{"uuid", gpu.uuid},
+                            {"name", gpu.name},
+                            {"capability", gpu.capability},
+                            {"memory", gpu.memory}});
+  }
+  for (const auto& row : verification.kernels) {
+    Json described = row.usage;
+    described.update({{"name", row.name},
+                      {"symbol", row.symbol},
+                      {"arch", row.target.text()},
+                      {"change", row.change}});
+    json["kernels"].push_back(described);
+  }
+}
+
+}  // namespace
+
+std::string json_report(const Report& report) {
+  Json json{{"warnings", log::warnings()}};
+  if (report.setup) {
+    add_setup(json, *report.setup);
+  }
+  if (report.build) {
+    add_build(json, *report.build);
+  }
+  if (report.verifies || !report.verification.checks.empty()) {
+    add_verification(json, report);
+  }
+  if (report.error) {
+    json["error"] = {{"message", printable(report.error->what())},
+                     {"hint", printable(report.error->hint())}};
+  }
+  return to_text(json) + "\n";
+}
+
+}  // namespace cudaci

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "report/report.hpp"
+namespace cudaci {
+
+/// What --json prints.
+std::string json_report(const Report& report);
+
+}  // namespace cudaci

@@ -1,0 +1,123 @@
+#include "report/step_summary.hpp"
+
+#include <fmt/core.h>
+
+#include "report/junit.hpp"
+#include "util/log.hpp"
+namespace cudaci {
+namespace {
+
+constexpr std::size_t k_most_rows = 50;
+/// GitHub drops a larger summary whole.
+constexpr std::size_t k_limit = 900 * k_kib;
+
+/// Text in which no character can be read as Markdown, HTML or the end of a table's cell.
+std::string plain(std::string_view text) {
+  std::string result;
+  for (const char c : escape_markup(text, 500)) {
+    result += contains("\\`*_[]|~$@!\n", {&c, 1}) ? fmt::format("&#{};", static_cast<int>(c))
+                                                  : std::string(1, c);
+  }
+  return result;
+}
+
+std::string row(const Strings& cells) {
+  std::string text = "|";
+  for (const auto& cell : cells) {
+    text += " " + plain(cell) + " |";
+  }
+  return text + "\n";
+}
+
+std::string table(const Strings& headings) {
+  return "\n" + row(headings) + "|" + join(Strings(headings.size(), "---|"), "") + "\n";
+}
+
+/// On one line, since an empty line would end the HTML block and let Markdown in.
+std::string folded(const std::string& title, const std::string& text) {
+  return fmt::format("\n<details><summary>{}</summary><pre>{}</pre></details>\n",
+                     replace_all(escape_markup(title, 500), "\n", " "),
+                     replace_all(escape_markup(text, 10 * k_kib), "\n", "&#10;"));
+}
+
+std::string kernel_table(const std::vector<KernelRow>& rows) {
+  if (rows.empty()) {
+    return {};
+  }
+  std::string text = fmt::format("\n<details><summary>Kernels ({} of {})</summary>\n",
+                                 std::min(rows.size(), k_most_rows), rows.size()) +
+                     table({"Kernel", "Target", "Registers", "Stack", "Shared", "Spills"});
+  for (std::size_t i = 0; i < std::min(rows.size(), k_most_rows); ++i) {
+    Strings cells{rows[i].name, "sm_" + rows[i].target.text()};
+    append(cells, rows[i].cells());
+    text += row(cells);
+  }
+  return text + "\n</details>\n";
+}
+
+std::string heading(const Report& report) {
+  if (report.verifies || report.verdict() == Verdict::failed) {
+    return report.verdict_text();
+  }
+  if (report.error) {
+    return "stopped";
+  }
+  return report.build ? "built, not verified" : "set up";
+}
+
+}  // namespace
+
+std::string step_summary(const Report& report) {
+  std::string text = "## cuda-ci: " + heading(report) + "\n\n";
+  if (report.error) {
+    text += fmt::format("**Error:** {}\n\n{}\n\n", plain(report.error->what()),
+                        plain(report.error->hint()));
+  }
+  for (const auto& [label, value] : report.facts()) {
+    text += fmt::format("- {}: {}\n", label, plain(value));
+  }
+  if (report.build && !report.build->from_bundle) {
+    text += fmt::format("- Compiler cache: {}\n", report.build->cache.describe());
+  }
+  if (report.build && !report.build->cache.cold_because.empty()) {
+    text +=
+        fmt::format("- The cache was cold because {}\n", plain(report.build->cache.cold_because));
+  }
+  const Strings warnings = log::warnings();
+  for (std::size_t i = 0; i < std::min(warnings.size(), k_most_rows); ++i) {
+    text += fmt::format("- Warning: {}\n", plain(warnings[i]));
+  }
+
+  const Checks& checks = report.verification.checks;
+  if (!checks.empty()) {
+    text += table({"Check", "Verdict", "Result"});
+  }
+  for (const auto& check : checks) {
+    text += row({check.name, verdict_name(check.verdict),
+                 check.summary + (check.hint.empty() ? "" : ". Hint: " + check.hint)});
+  }
+  text += kernel_table(report.verification.kernels);
+  std::size_t left_out = 0;
+  const auto add = [&](const std::string& part) {
+    const bool fits = text.size() + part.size() < k_limit;
+    text += fits ? part : "";
+    left_out += fits ? 0 : 1;
+  };
+  for (const auto& check : checks) {
+    if (!check.details.empty()) {
+      add(folded("Details of " + check.name, join(check.details, "\n")));
+    }
+    for (const auto& result : check.cases) {
+      if (result.status == CaseResult::Status::failed) {
+        add(folded(fmt::format("{}: {}: {}", check.name, result.name, result.message),
+                   result.repeat + "\n\n" + result.output));
+      }
+    }
+  }
+  return left_out == 0
+             ? text
+             : text +
+                   fmt::format("\n{} more failures do not fit here; see verify.junit.\n", left_out);
+}
+
+}  // namespace cudaci

@@ -1,0 +1,108 @@
+#include "report/terminal.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "util/log.hpp"
+namespace cudaci {
+namespace {
+
+constexpr std::size_t k_most_rows = 20;
+
+void show_some(const Strings& lines, std::string_view indent) {
+  for (std::size_t i = 0; i < std::min(lines.size(), k_most_rows); ++i) {
+    log::info("{}{}", indent, printable(lines[i], 300));
+  }
+  if (lines.size() > k_most_rows) {
+    log::info("{}and {} more; --json lists all", indent, lines.size() - k_most_rows);
+  }
+}
+
+void show_kernels(const std::vector<KernelRow>& rows) {
+  if (rows.empty()) {
+    return;
+  }
+  constexpr const char* layout = "{:8} {:>10} {:>10} {:>12} {:>9}  {}";
+  Strings lines;
+  for (const auto& row : rows) {
+    const Strings cells = row.cells();
+    lines.push_back(fmt::format(layout, "sm_" + row.target.text(), cells[0], cells[1], cells[2],
+                                cells[3], row.name));
+  }
+  log::info(layout, "target", "registers", "stack", "shared", "spills", "kernel");
+  show_some(lines, "");
+}
+
+void show_failures(const Check& check) {
+  std::size_t shown = 0;
+  for (const auto& result : check.cases) {
+    if (result.status != CaseResult::Status::failed || ++shown > k_most_rows) {
+      continue;
+    }
+    log::info("\n{} {}: {}", log::styled("1;31", check.name + ":"), printable(result.name),
+              printable(result.message));
+    for_each_line(printable(result.output),
+                  [](std::string_view line) { log::info("  | {}", line); });
+    if (!result.repeat.empty()) {
+      log::info("  repeat: {}", result.repeat);
+    }
+  }
+}
+
+std::string styled(Verdict verdict, const std::string& text) {
+  return log::styled(std::array{"1;32", "1;31", "1;33"}.at(static_cast<std::size_t>(verdict)),
+                     text);
+}
+
+}  // namespace
+
+void show_toolchain(const Toolchain& toolchain) {
+  Strings components;
+  for (const auto& [name, version] : toolchain.components) {
+    components.push_back(name + " " + version);
+  }
+  log::info("CUDA {} from {}, in {}", toolchain.cuda_version, toolchain.source,
+            toolchain.root.string());
+  if (!components.empty()) {
+    log::info("  {}", join(components, ", "));
+  }
+  if (toolchain.host_compiler) {
+    log::info("  with {}", toolchain.host_compiler->describe());
+  }
+}
+
+void show_report(const Report& report) {
+  const Checks& checks = report.verification.checks;
+  show_kernels(report.verification.kernels);
+  for (const auto& check : checks) {
+    show_failures(check);
+  }
+  if (!checks.empty()) {
+    log::heading("Result");
+  }
+  for (const auto& check : checks) {
+    log::info("{} {:14}{}",
+              styled(check.verdict, fmt::format("{:13}", verdict_name(check.verdict))), check.name,
+              printable(check.summary));
+    show_some(check.details, std::string(28, ' '));
+  }
+  if (report.error) {
+    log::error(*report.error);
+  } else if (const ExitCode code = report.exit_code(); code != ExitCode::success) {
+    const auto cause = std::ranges::find_if(checks, [&](const Check& check) {
+      return check.verdict == report.verdict() && (code != ExitCode::no_gpu || check.runner_cannot);
+    });
+    const std::string escape =
+        code == ExitCode::no_gpu ? "to go on without it, pass --gpu optional" : "";
+    if (cause != checks.end()) {
+      log::error({code, cause->name + ": " + printable(cause->summary),
+                  cause->hint + (cause->hint.empty() || escape.empty() ? "" : "; ") + escape});
+    }
+  }
+  if (report.verifies && (!checks.empty() || report.verdict() == Verdict::failed)) {
+    log::info("Verdict: {}", styled(report.verdict(), report.verdict_text()));
+  }
+}
+
+}  // namespace cudaci

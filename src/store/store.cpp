@@ -1,0 +1,141 @@
+#include "store/store.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "util/records.hpp"
+
+namespace cudaci {
+namespace {
+
+constexpr const char* k_layout_version = "v1";
+
+std::string flat_name(const std::string& entry) { return replace_all(entry, "/", "+"); }
+
+std::string listing_text(const TreeListing& listing) {
+  Strings fields;
+  for (const auto& entry : listing) {
+    append(fields, {entry.path, std::to_string(entry.size), std::to_string(entry.crc),
+                    entry.executable ? "x" : "", entry.link_target});
+  }
+  return pack_fields(fields);
+}
+
+}  // namespace
+
+Store::Store(fs::path root) : m_root(std::move(root)), m_layout(m_root / k_layout_version) {
+  // PATH cannot hold the first two, and nvcc pastes its own path into shell commands.
+  const std::size_t bad = m_root.native().find_first_of(":;\"'$`\\\n");
+  if (bad != std::string::npos) {
+    throw usage_error(
+        fmt::format("the store's path {} holds '{}', which PATH, CMake or nvcc cannot carry",
+                    m_root.string(), m_root.native()[bad]),
+        "choose another folder with --store");
+  }
+}
+
+fs::path Store::lock_path(const std::string& entry, const char* purpose) const {
+  return m_layout / "locks" / (flat_name(entry) + "." + purpose);
+}
+
+fs::path Store::staging_path(const std::string& entry) const {
+  return m_layout / "staging" / flat_name(entry);
+}
+
+bool Store::has(const std::string& entry) const { return is_file(path_of(entry) / k_listing_name); }
+
+Strings Store::entries() const {
+  Strings names;
+  for (const std::string kind : {k_toolchains, k_launchers, k_packages}) {
+    for (const auto& path : list_folder(m_layout / kind)) {
+      names.push_back(kind + path.filename().string());
+    }
+  }
+  return names;
+}
+
+TreeListing Store::listing(const std::string& entry) const {
+  constexpr std::size_t width = 5;
+  const auto fields =
+      unpack_fields(read_file_if_present(path_of(entry) / k_listing_name).value_or(""))
+          .value_or(Strings());
+  if (fields.empty() || fields.size() % width != 0) {
+    throw unavailable(
+        fmt::format("{} is damaged: its list of contents is unreadable", path_of(entry).string()),
+        "run `cuda-ci doctor` to repair it");
+  }
+  TreeListing listing;
+  for (std::size_t i = 0; i < fields.size(); i += width) {
+    listing.push_back({fields[i], parse_number(fields[i + 1]).value_or(0),
+                       static_cast<std::uint32_t>(parse_number(fields[i + 2]).value_or(0)),
+                       !fields[i + 3].empty(), fields[i + 4]});
+  }
+  return listing;
+}
+
+fs::path Store::ensure(const std::string& entry,
+                       const std::function<TreeListing(const fs::path&)>& fill) const {
+  fs::path path = path_of(entry);
+  if (has(entry)) {
+    return path;
+  }
+  const FileLock making = lock(entry);
+  if (has(entry)) {
+    return path;
+  }
+  const TemporaryFolder staging(staging_path(entry));
+  write_file(staging.path() / k_listing_name, listing_text(fill(staging.path())));
+  remove_tree(path);
+  make_folders(path.parent_path());
+  if (::rename(staging.path().c_str(), path.c_str()) != 0) {
+    throw file_error("create", path, errno);
+  }
+  return path;
+}
+
+void Store::hold(const std::string& entry) const {
+  const fs::path path = lock_path(entry, "use");
+  // Nobody prunes a store that is mounted read-only, so it can be used without the lock.
+  const bool read_only =
+      is_folder(m_layout) && ::access(m_layout.c_str(), W_OK) != 0 && !is_file(path);
+  if (m_held.contains(entry) || read_only) {
+    return;
+  }
+  m_held.emplace(entry, FileLock::acquire(path, FileLock::Mode::shared));
+  ::utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+}
+
+void Store::remove(const std::string& entry) const {
+  const FileLock making = lock(entry);
+  const TemporaryFolder staging(staging_path(entry));
+  // Moved away first, so that a kill leaves no half entry under its name.
+  if (::rename(path_of(entry).c_str(), (staging.path() / "removed").c_str()) != 0 &&
+      errno != ENOENT) {
+    throw file_error("remove", path_of(entry), errno);
+  }
+}
+
+bool Store::remove_if_unused(const std::string& entry) const {
+  const auto unused = FileLock::try_acquire(lock_path(entry, "use"));
+  if (unused) {
+    remove(entry);
+  }
+  return unused.has_value();
+}
+
+void Store::sweep() const {
+  for (const auto& path : list_folder(m_layout / "staging")) {
+    if (const auto abandoned = FileLock::try_acquire(lock_path(path.filename(), "make"))) {
+      remove_tree(path);
+    }
+  }
+}
+
+std::int64_t Store::last_used(const std::string& entry) const {
+  struct stat status{};
+  return ::stat(lock_path(entry, "use").c_str(), &status) == 0 ? status.st_mtim.tv_sec : 0;
+}
+
+}  // namespace cudaci

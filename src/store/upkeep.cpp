@@ -1,0 +1,103 @@
+#include "store/upkeep.hpp"
+
+#include <sys/stat.h>
+
+#include "util/zip.hpp"
+
+namespace cudaci {
+namespace {
+
+std::string damage_of(const fs::path& path, const TreeEntry& expected) {
+  std::error_code error;
+  if (!expected.link_target.empty()) {
+    return fs::read_symlink(path, error) == expected.link_target ? ""
+                                                                 : "is not the link that it was";
+  }
+  if (!is_file(path)) {
+    return "is missing";
+  }
+  if (fs::file_size(path, error) != expected.size) {
+    return "has another size";
+  }
+  if (expected.executable && !is_executable(path)) {
+    return "is not executable";
+  }
+  std::uint32_t crc = 0;
+  read_in_blocks(path, [&](std::string_view block) { crc = update_crc32(crc, block); });
+  return crc == expected.crc ? "" : "has other contents";
+}
+
+/// A build that runs after `setup` or `eval "$(cuda-ci env)"` holds no lock, but shows here.
+Strings entries_in_environments(const Store& store) {
+  Strings named;
+  const Strings entries = store.entries();
+  for (const auto& process : list_folder("/proc")) {
+    const std::string environment = parse_number(process.filename().native())
+                                        ? read_file_if_present(process / "environ").value_or("")
+                                        : "";
+    for (const auto& entry : entries) {
+      if (contains(environment, store.path_of(entry).native())) {
+        add_once(named, entry);
+      }
+    }
+  }
+  return named;
+}
+
+}  // namespace
+
+std::uint64_t disk_usage(const Paths& folders) {
+  std::set<ino_t> seen;
+  std::uint64_t total = 0;
+  for (const auto& folder : folders) {
+    for (const auto& path : list_tree(folder)) {
+      struct stat status{};
+      if (::lstat(path.c_str(), &status) == 0 && seen.insert(status.st_ino).second) {
+        total += static_cast<std::uint64_t>(status.st_size);
+      }
+    }
+  }
+  return total;
+}
+
+std::uint64_t entries_size(const Store& store) {
+  Paths folders;
+  for (const auto& entry : store.entries()) {
+    folders.push_back(store.path_of(entry));
+  }
+  return disk_usage(folders);
+}
+
+std::string find_damage(const Store& store, const std::string& entry) {
+  try {
+    for (const auto& expected : store.listing(entry)) {
+      const std::string damage = damage_of(store.path_of(entry) / expected.path, expected);
+      if (!damage.empty()) {
+        return expected.path + " " + damage;
+      }
+    }
+  } catch (const Error& problem) {
+    return problem.what();
+  }
+  return {};
+}
+
+PruneResult prune_store(const Store& store, std::uint64_t limit) {
+  store.sweep();
+  const Strings named = entries_in_environments(store);
+  // A package is held whenever its toolchain is, so at equal age the toolchain goes first.
+  Strings entries = store.entries();
+  std::ranges::stable_sort(entries, {},
+                           [&](const std::string& entry) { return store.last_used(entry); });
+  PruneResult result;
+  for (const auto& entry : entries) {
+    if (entries_size(store) <= limit) {
+      break;
+    }
+    const bool removed = !has(named, entry) && store.remove_if_unused(entry);
+    (removed ? result.removed : result.in_use).push_back(entry);
+  }
+  return result;
+}
+
+}  // namespace cudaci

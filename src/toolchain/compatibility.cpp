@@ -1,0 +1,104 @@
+#include "toolchain/compatibility.hpp"
+
+#include <fmt/core.h>
+
+#include "util/process.hpp"
+
+namespace cudaci {
+namespace {
+
+constexpr std::uint64_t k_oldest_gcc = 6;
+constexpr std::uint64_t k_oldest_clang = 7;
+
+std::optional<std::uint64_t> number_after(std::string_view text, std::string_view line_start) {
+  return parse_number(before_any(trim(after(text, line_start)), ") \r\n"));
+}
+
+}  // namespace
+
+std::optional<HostCompiler> HostCompiler::examine(const fs::path& path,
+                                                  const Environment& environment) {
+  const auto ask = [&](const char* flag) { return capture({{path, flag}, environment}).out; };
+  const std::string banner(before_any(ask("--version"), "\n"));
+  const bool is_clang = contains(banner, "clang version ");
+  // "g++ (Debian 12.2.0-14) 12.2.0", "Ubuntu clang version 18.1.3 (1ubuntu1)"
+  auto version =
+      Version::parse(before_any(after(banner, is_clang ? "clang version " : ") "), " -+g"));
+  if (!version) {
+    version = Version::parse(ask("-dumpversion"));
+  }
+  return version ? std::optional(HostCompiler{path, is_clang, *version}) : std::nullopt;
+}
+
+std::string HostCompiler::describe() const {
+  return fmt::format("{} {} ({})", is_clang ? "Clang" : "GCC", version.text(), path.string());
+}
+
+fs::path HostCompiler::c_compiler() const {
+  const std::string name = replace_all(
+      replace_all(replace_all(path.filename().native(), "clang++", "clang"), "g++", "gcc"), "c++",
+      "cc");
+  const fs::path sibling = path.parent_path() / name;
+  return sibling != path && is_executable(sibling) ? sibling : fs::path();
+}
+
+CompilerLimits CompilerLimits::known_for(const Version& release) {
+  const std::vector<std::pair<Version, CompilerLimits>> since{
+      {{13, 4}, {16, 22}}, {{13, 1}, {15, 21}}, {{13, 0}, {15, 20}},    {{12, 8}, {14, 19}},
+      {{12, 6}, {13, 18}}, {{12, 4}, {13, 17}}, {{12, 2, 2}, {12, 16}}, {{12, 1}, {12, 15}}};
+  for (const auto& [first, limits] : since) {
+    if (release >= first) {
+      return limits;
+    }
+  }
+  return {12, 14};
+}
+
+CompilerLimits CompilerLimits::read(std::string_view host_config, const Version& release) {
+  CompilerLimits limits = known_for(release);
+  limits.gcc = number_after(host_config, "#if __GNUC__ >").value_or(limits.gcc);
+  limits.clang =
+      number_after(host_config, "#if (__clang_major__ >=").value_or(limits.clang + 1) - 1;
+  return limits;
+}
+
+bool CompilerLimits::accepts(const HostCompiler& compiler) const {
+  const std::uint64_t major = compiler.version.part(0);
+  return compiler.is_clang ? major >= k_oldest_clang && major <= clang
+                           : major >= k_oldest_gcc && major <= gcc;
+}
+
+std::string CompilerLimits::describe() const {
+  return fmt::format("GCC {} to {} or Clang {} to {}", k_oldest_gcc, gcc, k_oldest_clang, clang);
+}
+
+Version oldest_release_for_glibc(const Version& glibc) {
+  if (glibc >= Version{2, 42}) {
+    return {13, 2};  // rsqrt
+  }
+  if (glibc >= Version{2, 41}) {
+    return {13, 0};  // sinpi and cospi
+  }
+  return {0};
+}
+
+void check_glibc(const Version& release, const Version& glibc, std::string_view math_header) {
+  const Version oldest = oldest_release_for_glibc(glibc);
+  if (release >= oldest) {
+    return;
+  }
+  const char* function = glibc >= Version{2, 42} ? "rsqrt" : "cospi";
+  if (contains(before_any(after(math_header, fmt::format(" {}(double x)", function)), ";"),
+               "noexcept")) {
+    return;
+  }
+  throw unavailable(
+      fmt::format("CUDA {} does not compile with this machine's glibc {}: they declare {} "
+                  "differently (\"exception specification is incompatible\")",
+                  release.text(), glibc.text(), function),
+      fmt::format("use cuda-version {} or later, or an older distribution; another host compiler "
+                  "does not help",
+                  oldest.text()));
+}
+
+}  // namespace cudaci

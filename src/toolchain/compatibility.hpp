@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+
+#include "packages/version.hpp"
+#include "util/environment.hpp"
+
+namespace cudaci {
+
+struct HostCompiler {
+  fs::path path;
+  bool is_clang = false;
+  Version version;
+
+  /// Asks a C++ compiler what it is; nothing if it does not answer like GCC or Clang.
+  static std::optional<HostCompiler> examine(const fs::path& path, const Environment& environment);
+  /// "GCC 12.2.0 (/usr/bin/g++)"
+  std::string describe() const;
+  /// The C compiler beside it; empty if there is none.
+  fs::path c_compiler() const;
+};
+
+/// The newest major versions that a release of nvcc accepts.
+struct CompilerLimits {
+  std::uint64_t gcc = 0;
+  std::uint64_t clang = 0;
+
+  /// For choosing a release before its headers are here. One newer than the table gets the last
+  /// known limits.
+  static CompilerLimits known_for(const Version& release);
+  /// The limits that a toolkit enforces, from its crt/host_config.h.
+  static CompilerLimits read(std::string_view host_config, const Version& release);
+
+  bool accepts(const HostCompiler& compiler) const;
+  std::string describe() const;
+};
+
+/// The oldest release whose headers compile with this glibc.
+Version oldest_release_for_glibc(const Version& glibc);
+/// Refuses a release whose math declarations clash with glibc's. Distributions patch them, so
+/// `math_header` (crt/math_functions.h) has the last word where it is at hand.
+void check_glibc(const Version& release, const Version& glibc, std::string_view math_header = {});
+
+}  // namespace cudaci

@@ -1,0 +1,152 @@
+#include "toolchain/exports.hpp"
+
+#include <fmt/core.h>
+
+#include "util/fingerprint.hpp"
+namespace cudaci {
+namespace {
+
+constexpr const char* k_note_variable = "CUDA_CI_EXPORTED";
+
+bool is_path_list(std::string_view name) {
+  return is_one_of(name, {"PATH", "LD_LIBRARY_PATH", "CMAKE_PREFIX_PATH"});
+}
+
+std::string mark_of(const std::string& name, const std::string& value) {
+  return name + "=" + fingerprint(value).substr(0, 6);
+}
+
+void export_architectures(Exports& exports, const Toolchain& toolchain) {
+  exports.set_unless_given("TORCH_CUDA_ARCH_LIST",
+                           torch_architectures(toolchain.architectures_or_default));
+  if (toolchain.architectures.empty()) {
+    return;
+  }
+  exports.set("CUDAARCHS", cmake_architectures(toolchain.architectures));
+  exports.set("TORCH_CUDA_ARCH_LIST", torch_architectures(toolchain.architectures));
+  exports.set("NVTE_CUDA_ARCHS", plain_architectures(toolchain.architectures));
+  exports.set("NVCC_GENCODE", join(nvcc_gencode_flags(toolchain.architectures), " "));
+}
+
+void export_compilers(Exports& exports, const Toolchain& toolchain) {
+  for (const char* name : {"CUDACXX", "NVCC"}) {
+    exports.set(name, toolchain.nvcc());
+  }
+  if (!toolchain.host_compiler) {
+    return;
+  }
+  for (const char* name : {"CUDAHOSTCXX", "NVCC_CCBIN"}) {
+    exports.set(name, toolchain.host_compiler->path);
+  }
+  exports.set_unless_given("CXX", toolchain.host_compiler->path);
+  exports.set_unless_given("CC", toolchain.host_compiler->c_compiler());
+}
+
+}  // namespace
+
+void Exports::set_unless_given(const std::string& name, const std::string& value) {
+  if (!m_inherited.has(name) && !value.empty()) {
+    set(name, value);
+  }
+}
+
+void Exports::prepend(const std::string& name, const fs::path& folder) {
+  Strings folders =
+      split(m_variables.contains(name) ? m_variables[name] : m_inherited.get(name), ":");
+  std::erase(folders, folder.native());
+  folders.insert(folders.begin(), folder);
+  set(name, join(folders, ":"));
+  if (name == "PATH") {
+    m_path_entries.push_back(folder);
+  }
+}
+
+Variables Exports::variables() const {
+  Strings marks;
+  for (const auto& [name, value] : m_variables) {
+    // CUDA_HOME stays, since `source: system` must find the same toolkit again.
+    if (!is_path_list(name) && name != "CUDA_HOME" && m_inherited.get(name) != value) {
+      marks.push_back(mark_of(name, value));
+    }
+  }
+  return Environment(m_variables).with({{k_note_variable, join(marks, ",")}}).variables();
+}
+
+void export_toolchain(Exports& exports, const Toolchain& toolchain) {
+  for (const char* name : {"CUDA_PATH", "CUDA_HOME", "CUDA_ROOT", "CUDAToolkit_ROOT"}) {
+    exports.set(name, toolchain.root);
+  }
+  const Version release = Version::of(toolchain.cuda_version);
+  const std::string versioned = fmt::format("CUDA_PATH_V{}_{}", release.part(0), release.part(1));
+  exports.set(versioned, toolchain.root);
+  exports.set("CUDA_PATH_VX_Y", versioned);
+  exports.prepend("CMAKE_PREFIX_PATH", toolchain.root);
+  exports.prepend("PATH", toolchain.root / "bin");
+  exports.prepend("LD_LIBRARY_PATH", toolchain.root / "lib64");
+  for (const auto& [name, header] :
+       {std::pair{"CUDNN_PATH", "cudnn.h"}, {"CUDNN_HOME", "cudnn.h"}, {"NCCL_HOME", "nccl.h"}}) {
+    if (is_file(toolchain.root / "include" / header)) {
+      exports.set(name, toolchain.root);
+    }
+  }
+  if (is_executable(toolchain.nvcc())) {
+    export_compilers(exports, toolchain);
+  }
+  export_architectures(exports, toolchain);
+}
+
+void export_parallelism(Exports& exports, const Parallelism& parallelism,
+                        const BuildSettings& settings) {
+  const auto set = [&](const char* name, unsigned value, unsigned setting) {
+    if (setting > 0 || !exports.inherited().has(name)) {
+      exports.set(name, std::to_string(value));
+    }
+  };
+  for (const char* name : {"MAX_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL"}) {
+    set(name, parallelism.jobs, settings.jobs);
+  }
+  for (const char* name : {"NVCC_THREADS", "NVTE_BUILD_THREADS_PER_JOB"}) {
+    set(name, parallelism.nvcc_threads, settings.nvcc_threads);
+  }
+}
+
+void export_jit_cache(Exports& exports, const fs::path& folder) {
+  exports.set("CUDA_CI_JIT_CACHE", folder);
+  const Variables folders{{"TORCH_EXTENSIONS_DIR", "torch"},
+                          {"TRITON_CACHE_DIR", "triton"},
+                          {"TILELANG_CACHE_DIR", "tilelang"},
+                          {"CUPY_CACHE_DIR", "cupy"},
+                          {"CUDA_CACHE_PATH", "driver"}};
+  for (const auto& [name, part] : folders) {
+    exports.set_unless_given(name, folder / part);
+  }
+}
+
+Environment without_earlier_exports(Environment environment) {
+  if (!environment.has(k_note_variable)) {
+    return environment;
+  }
+  for (const auto& mark : split(environment.get(k_note_variable), ",")) {
+    const std::string name(before_any(mark, "="));
+    if (mark == mark_of(name, environment.get(name))) {
+      environment.unset(name);
+    }
+  }
+  environment.unset(k_note_variable);
+  for (const auto& [name, value] : Variables(environment.variables())) {
+    if (!is_path_list(name)) {
+      continue;
+    }
+    Strings folders = split(value, ":");
+    std::erase_if(folders, [](const auto& folder) {
+      return contains(folder, "/v1/toolchains/cuda-") || contains(folder, "/v1/launchers/");
+    });
+    environment.set(name, join(folders, ":"));
+    if (folders.empty()) {
+      environment.unset(name);
+    }
+  }
+  return environment;
+}
+
+}  // namespace cudaci

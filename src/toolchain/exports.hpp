@@ -1,0 +1,40 @@
+#pragma once
+
+#include "plan/resources.hpp"
+#include "toolchain/toolchain.hpp"
+namespace cudaci {
+
+/// Variables to set on top of the user's. It knows which of them the user had.
+class Exports {
+ public:
+  explicit Exports(Environment inherited) : m_inherited(std::move(inherited)) {}
+
+  const Environment& inherited() const { return m_inherited; }
+  void set(const std::string& name, const std::string& value) { m_variables[name] = value; }
+  void set_unless_given(const std::string& name, const std::string& value);
+  /// Puts a folder first in a list such as PATH. The list never has an empty entry.
+  void prepend(const std::string& name, const fs::path& folder);
+
+  /// All that is set, with a note by which a later cuda-ci tells it from the user's own.
+  Variables variables() const;
+  Environment environment() const { return m_inherited.with(variables()); }
+  /// The folders put on PATH, in the order in which they were put first.
+  const Strings& path_entries() const { return m_path_entries; }
+
+ private:
+  Environment m_inherited;
+  Variables m_variables;
+  Strings m_path_entries;
+};
+
+void export_toolchain(Exports& exports, const Toolchain& toolchain);
+void export_parallelism(Exports& exports, const Parallelism& parallelism,
+                        const BuildSettings& settings);
+/// Points the usual run-time compilers at a cache of their own for this toolchain.
+void export_jit_cache(Exports& exports, const fs::path& folder);
+
+/// The environment without what an earlier cuda-ci exported into it, which would otherwise pass
+/// for the user's choices.
+Environment without_earlier_exports(Environment environment);
+
+}  // namespace cudaci

@@ -1,0 +1,234 @@
+#include "toolchain/root_layout.hpp"
+
+#include <fmt/core.h>
+
+#include "cache/launcher/protocol.hpp"
+#include "cache/launcher_image.hpp"
+#include "packages/platform.hpp"
+#include "toolchain/stub_library.hpp"
+#include "util/fingerprint.hpp"
+#include "util/zip.hpp"
+
+namespace cudaci {
+namespace {
+
+/// Raise this whenever the same packages should give another root.
+constexpr const char* k_layout_revision = "1";
+constexpr std::uint16_t k_cuda_error_stub_library = 34;
+constexpr std::uint16_t k_nvml_error_driver_not_loaded = 9;
+
+/// For toolkits whose own profile describes another layout, as conda's and Debian's do.
+constexpr std::string_view k_standard_profile = R"(TOP = $(_HERE_)/..
+CICC_PATH = $(TOP)/nvvm/bin
+NVVMIR_LIBRARY_DIR = $(TOP)/nvvm/libdevice
+LD_LIBRARY_PATH += $(TOP)/lib:
+PATH += $(CICC_PATH):$(_HERE_):
+INCLUDES += "-I$(TOP)/$(_TARGET_DIR_)/include" $(_SPACE_)
+SYSTEM_INCLUDES += "-isystem" "$(TOP)/$(_TARGET_DIR_)/include/cccl" $(_SPACE_)
+LIBRARIES =+ $(_SPACE_) "-L$(TOP)/$(_TARGET_DIR_)/lib/stubs" "-L$(TOP)/$(_TARGET_DIR_)/lib"
+)";
+
+bool has_standard_top(std::string_view profile) {
+  return has(split(replace_all(profile, " ", ""), "\n"), "TOP=$(_HERE_)/..");
+}
+
+class RootWriter {
+ public:
+  explicit RootWriter(fs::path root) : m_root(std::move(root)) {}
+
+  bool has(const std::string& place) const {
+    return m_entries.contains(place) || m_folders.contains(place);
+  }
+
+  void add(const TreeEntry& entry, const fs::path& source = {}) {
+    if (has(entry.path)) {
+      return;
+    }
+    if (entry.link_target.empty()) {
+      link_or_copy(source, prepare(entry.path));
+    } else {
+      make_symlink(entry.link_target, prepare(entry.path));
+    }
+    m_entries[entry.path] = entry;
+  }
+
+  void add_link(const std::string& place, const std::string& target) {
+    add({.path = place, .link_target = target});
+  }
+
+  void add_generated(const std::string& place, std::string_view bytes) {
+    write_file(prepare(place), bytes);
+    m_entries[place] = {.path = place, .size = bytes.size(), .crc = update_crc32(0, bytes)};
+  }
+
+  void add_launcher(const std::string& place) { m_entries[place] = write_launcher(m_root, place); }
+
+  /// libfoo.so for libfoo.so.13, and cudnn.h for cudnn_v9.h.
+  void add_unversioned_names() {
+    for (const auto& [place, entry] :
+         std::map(m_entries.lower_bound("include/cudnn"), m_entries.end())) {
+      const std::string name = place.substr(place.rfind('/') + 1);
+      if (place == "lib/" + name && contains(name, ".so.")) {
+        add_link(place.substr(0, place.find(".so.") + 3), name);
+      } else if (const std::size_t mark = place.rfind("_v");
+                 place == "include/" + name && name.starts_with("cudnn") &&
+                 mark != std::string::npos &&
+                 parse_number(before_any(place.substr(mark + 2), "."))) {
+        add_link(place.substr(0, mark) + ".h", name);
+      }
+    }
+  }
+
+  /// Never under its soname too: a run path that holds this folder would then hide the driver.
+  void add_stub(const std::string& library, const Strings& headers,
+                Strings (*declared)(std::string_view), std::uint16_t result) {
+    const std::string place = "lib/stubs/" + library;
+    Strings functions;
+    for (const auto& header : has(place) ? Strings() : headers) {
+      append(functions, declared(read_file_if_present(m_root / "include" / header).value_or("")));
+    }
+    if (!functions.empty()) {
+      add_generated(place, make_stub_library(library + ".1", functions, result));
+    }
+  }
+
+  TreeListing listing() const {
+    TreeListing listing;
+    for (const auto& [place, entry] : m_entries) {
+      listing.push_back(entry);
+    }
+    return listing;
+  }
+
+ private:
+  fs::path prepare(const std::string& place) {
+    for (std::size_t slash = place.find('/'); slash != std::string::npos;
+         slash = place.find('/', slash + 1)) {
+      const std::string folder = place.substr(0, slash);
+      // Writing through a link could change an adopted toolkit.
+      if (m_entries.contains(folder)) {
+        throw unavailable(fmt::format("two components disagree on whether {} is a folder", folder),
+                          "leave one of them out");
+      }
+      if (m_folders.insert(folder).second) {
+        make_folders(m_root / folder);
+      }
+    }
+    return m_root.native() + "/" + place;
+  }
+
+  fs::path m_root;
+  std::map<std::string, TreeEntry> m_entries;
+  std::set<std::string> m_folders;
+};
+
+}  // namespace
+
+std::string place_in_root(std::string_view member) {
+  // The folders above these differ: nvidia/cu13, nvidia/cudnn, cutensor, cuda_nvcc-...-archive.
+  constexpr int deepest_prefix = 4;
+  if (contains(member, ".dist-info/") || member.ends_with("/__init__.py") ||
+      contains(member, "__pycache__")) {
+    return {};
+  }
+  std::string_view rest = member;
+  for (int depth = 0; depth <= deepest_prefix && contains(rest, "/");
+       ++depth, rest = after(rest, "/")) {
+    const std::string_view folder = before_any(rest, "/");
+    if (folder == "lib64") {
+      return "lib/" + std::string(after(rest, "/"));
+    }
+    if (is_one_of(folder, {"bin", "include", "lib", "nvvm", "compute-sanitizer"})) {
+      return std::string(rest);
+    }
+    if (is_one_of(folder, {"share", "samples", "src", "doc", "docs"})) {
+      break;
+    }
+  }
+  return {};
+}
+
+void RootLayout::add_package(const Store& store, const std::string& entry) {
+  const fs::path folder = store.path_of(entry);
+  const TreeListing listing = store.listing(entry);
+  for (const TreeEntry& member : listing) {
+    File file{folder.native() + "/" + member.path, member};
+    if (contains(member.link_target, "/")) {
+      // Folders move, so such a link is replaced by the file that it leads to.
+      file.source = real_path(file.source);
+      const auto target = std::ranges::find(
+          listing, file.source.lexically_relative(real_path(folder)).string(), &TreeEntry::path);
+      if (target == listing.end()) {
+        continue;
+      }
+      file.entry = *target;
+    }
+    file.entry.path = place_in_root(member.path);
+    if (!file.entry.path.empty()) {
+      m_files.try_emplace(file.entry.path, file);
+    }
+  }
+}
+
+void RootLayout::add_adopted(const std::string& place, const fs::path& file) {
+  m_files.try_emplace(place, File{file, {.path = place, .link_target = file}});
+}
+
+void RootLayout::add_adopted_folder(const std::string& place, const fs::path& folder) {
+  for (const auto& file : list_tree(folder)) {
+    const std::string inner = place + file.native().substr(folder.native().size());
+    if (is_file(file)) {
+      add_adopted(inner, file);
+    } else if (is_folder(file) && !is_within(real_path(folder), real_path(file)) &&
+               !is_within(real_path(file.parent_path()), real_path(file))) {
+      add_adopted_folder(inner, file);
+    }
+  }
+}
+
+std::string RootLayout::identity() const {
+  Strings fields;
+  for (const auto& [place, file] : m_files) {
+    append(fields, {place, file.entry.link_target, std::to_string(file.entry.crc)});
+  }
+  return fingerprint_fields(fields);
+}
+
+TreeListing RootLayout::write(const fs::path& root) const {
+  RootWriter writer(root);
+  for (const auto& [place, file] : m_files) {
+    TreeEntry entry = file.entry;
+    if (place == "bin/nvcc") {
+      entry.path += launcher::k_real_suffix;
+      writer.add_launcher(place);
+    }
+    if (place != "bin/nvcc.profile" || has_standard_top(read_file(file.source))) {
+      writer.add(entry, file.source);
+    }
+  }
+  if (!writer.has("bin/nvcc.profile")) {
+    writer.add_generated("bin/nvcc.profile", k_standard_profile);
+  }
+  writer.add_unversioned_names();
+  writer.add_stub("libcuda.so",
+                  {"cuda.h", "cudaGL.h", "cudaEGL.h", "cudaVDPAU.h", "cudaProfiler.h"},
+                  declared_driver_functions, k_cuda_error_stub_library);
+  writer.add_stub("libnvidia-ml.so", {"nvml.h"}, declared_nvml_functions,
+                  k_nvml_error_driver_not_loaded);
+  const std::string target = "targets/" + Platform::host().target_folder();
+  writer.add_link("lib64", "lib");
+  writer.add_link(target + "/include", "../../include");
+  writer.add_link(target + "/lib", "../../lib");
+  if (writer.has("lib/libnvvm.so") && !writer.has("nvvm/lib64")) {
+    writer.add_link("nvvm/lib64/libnvvm.so", "../../lib/libnvvm.so");
+  }
+  return writer.listing();
+}
+
+std::string root_entry(const std::string& cuda_version, Strings identity) {
+  append(identity, {k_layout_revision, launcher_id()});
+  return fmt::format("{}cuda-{}-{}", Store::k_toolchains, cuda_version,
+                     short_fingerprint(identity));
+}
+
+}  // namespace cudaci

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+
+#include "util/strings.hpp"
+
+namespace cudaci {
+
+/// The driver functions that a CUDA header declares, with every versioned and per-thread name
+/// that its macros can turn a call into.
+Strings declared_driver_functions(std::string_view header);
+Strings declared_nvml_functions(std::string_view header);
+
+/// An ELF shared library for this machine in which every function just returns `result`.
+/// It is written directly, so that setting up needs no compiler.
+std::string make_stub_library(const std::string& soname, Strings functions, std::uint16_t result);
+
+}  // namespace cudaci

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "util/files.hpp"
+#include "util/strings.hpp"
+namespace cudaci {
+
+/// What the headers of a 64-bit ELF file tell.
+struct ElfFile {
+  std::uint16_t type = 0;
+  std::uint16_t machine = 0;
+  Strings sections;
+  /// The sonames of the libraries that it needs.
+  Strings needed;
+  /// The dynamic loader, if it is a dynamic program.
+  std::string interpreter;
+
+  /// Nothing for any other file. A damaged one gives what can be read.
+  static std::optional<ElfFile> read(const fs::path& path);
+  static std::optional<ElfFile> parse(std::string_view bytes);
+};
+
+/// Whether `text` occurs anywhere in a file.
+bool file_contains(const fs::path& path, std::string_view text);
+
+}  // namespace cudaci

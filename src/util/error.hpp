@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace cudaci {
+
+enum class ExitCode : std::uint8_t {
+  success = 0,
+  failed = 1,
+  usage = 2,
+  unavailable = 3,
+  no_gpu = 4,
+};
+
+/// A failure that the user can act on: what went wrong, how to fix it, and the exit status.
+class Error : public std::runtime_error {
+ public:
+  Error(ExitCode code, const std::string& message, std::string hint = {})
+      : std::runtime_error(message), m_code(code), m_hint(std::move(hint)) {}
+
+  ExitCode code() const { return m_code; }
+  const std::string& hint() const { return m_hint; }
+
+ private:
+  ExitCode m_code;
+  std::string m_hint;
+};
+
+/// Any exception as an Error. One of the standard library's is the machine's doing.
+inline Error as_error(const std::exception& problem) {
+  const auto* known = dynamic_cast<const Error*>(&problem);
+  return known != nullptr ? *known : Error(ExitCode::unavailable, problem.what());
+}
+
+inline Error usage_error(const std::string& message, std::string hint = {}) {
+  return {ExitCode::usage, message, std::move(hint)};
+}
+
+inline Error unavailable(const std::string& message, std::string hint = {}) {
+  return {ExitCode::unavailable, message, std::move(hint)};
+}
+
+inline Error failure(const std::string& message, std::string hint = {}) {
+  return {ExitCode::failed, message, std::move(hint)};
+}
+
+}  // namespace cudaci

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace cudaci {
+
+/// The processors that this process may run on.
+unsigned usable_cores();
+
+/// Calls `work(0)` to `work(count - 1)`, started in order, on up to `threads` threads.
+/// After an exception no more are started, and the first one is rethrown.
+void parallel_for(std::size_t count, std::size_t threads,
+                  const std::function<void(std::size_t)>& work);
+
+}  // namespace cudaci

@@ -1,0 +1,121 @@
+#include "verify/architecture_check.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "build/project_files.hpp"
+namespace cudaci {
+namespace {
+
+/// A project may turn 120 into 120a, but 90 does not stand in for 90a.
+bool holds(const std::set<GpuTarget>& targets, const GpuTarget& asked) {
+  return std::ranges::any_of(targets, [&](const GpuTarget& target) {
+    return target == asked || (target.number == asked.number && asked.suffix == 0);
+  });
+}
+
+std::vector<DeviceCode> with_loose_files_pooled(const std::vector<DeviceCode>& built) {
+  std::vector<DeviceCode> units;
+  DeviceCode loose{"the cubin, fatbin and PTX files"};
+  for (const auto& code : built) {
+    DeviceCode& unit =
+        is_device_code_file(code.file) ? loose : units.emplace_back(DeviceCode{code.file});
+    unit.machine_code.insert(code.machine_code.begin(), code.machine_code.end());
+    unit.ptx.insert(code.ptx.begin(), code.ptx.end());
+  }
+  if (!loose.machine_code.empty() || !loose.ptx.empty()) {
+    units.push_back(loose);
+  }
+  return units;
+}
+
+}  // namespace
+
+Check check_architectures(const std::vector<DeviceCode>& built, const Architectures& asked) {
+  Check check{"architectures"};
+  if (built.empty()) {
+    return {check.name, asked.empty() ? Verdict::not_verified : Verdict::failed,
+            "nothing that was built holds a kernel",
+            "check build.targets and verify.binaries; if the kernels are compiled at run time, set "
+            "build.jit"};
+  }
+  Strings lacks;
+  for (const auto& unit : with_loose_files_pooled(built)) {
+    Strings missing;
+    for (const auto& each : asked) {
+      if (each.wants_machine_code() && !holds(unit.machine_code, each.target)) {
+        missing.push_back("sm_" + each.target.text());
+      }
+      if (each.wants_ptx() && !holds(unit.ptx, each.target)) {
+        missing.push_back("PTX " + each.target.text());
+      }
+    }
+    check.details.push_back(fmt::format("{}: {}", unit.file.filename().string(), unit.describe()));
+    if (!missing.empty()) {
+      lacks.push_back(
+          fmt::format("{} lacks {}", unit.file.filename().string(), join(missing, ", ")));
+    }
+  }
+  const std::string files =
+      fmt::format("{} file{} with kernels", built.size(), built.size() == 1 ? "" : "s");
+  check.summary =
+      asked.empty() ? files + "; the project chose the architectures"
+                    : fmt::format("{}, built for {}", files, join(architecture_texts(asked), ", "));
+  if (!lacks.empty()) {
+    check.verdict = Verdict::failed;
+    check.summary = join(lacks, "; ");
+    check.hint =
+        "the project overrides `arch`: let it follow CMAKE_CUDA_ARCHITECTURES, "
+        "TORCH_CUDA_ARCH_LIST or NVCC_GENCODE, or change `arch`";
+  }
+  return check;
+}
+
+Check check_gpu_fit(const std::vector<DeviceCode>& built, const GpuSurvey& survey,
+                    const Version& cuda_version) {
+  const Version driver = survey.driver.value_or(Version{0});
+  Check check{
+      .name = "gpu",
+      .summary = fmt::format("{}, with a driver for CUDA {}", survey.describe(), driver.text())};
+  const std::string advice =
+      fmt::format("upgrade the driver, or use cuda-version {}", driver.text());
+  if (driver.part(0) < cuda_version.part(0)) {
+    return Check::beyond_runner(
+        "gpu",
+        fmt::format("the driver is too old for the toolkit: it supports CUDA {}, and this is {}",
+                    driver.text(), cuda_version.text()),
+        advice);
+  }
+  for (const unsigned capability :
+       built.empty() ? std::vector<unsigned>() : survey.capabilities()) {
+    const auto any_runs = [&](bool as_ptx) {
+      return std::ranges::any_of(
+          built, [&](const DeviceCode& code) { return code.runs_on(capability, as_ptx); });
+    };
+    if (!any_runs(false) && !any_runs(true)) {
+      return Check::failed(
+          "gpu",
+          fmt::format("no built code runs on this GPU, an sm_{}: {} has {}", capability,
+                      built[0].file.filename().string(), built[0].describe()),
+          fmt::format("add {} to `arch`", capability));
+    }
+    if (!any_runs(false) && driver < cuda_version.first(2)) {
+      return Check::beyond_runner(
+          "gpu",
+          fmt::format("only PTX fits this GPU, and the driver is too old for it: it compiles the "
+                      "PTX of CUDA {}, and this is {}",
+                      driver.text(), cuda_version.text()),
+          fmt::format("add {}-real to `arch`, or {}", capability, advice));
+    }
+    for (const auto& code : built) {
+      if (!code.runs_on(capability, false) && !code.runs_on(capability, true)) {
+        check.details.push_back(
+            fmt::format("{} cannot run on sm_{}", code.file.filename().string(), capability));
+      }
+    }
+  }
+  return check;
+}
+
+}  // namespace cudaci

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "gpu/devices.hpp"
+#include "verify/check.hpp"
+#include "verify/device_code.hpp"
+namespace cudaci {
+
+/// Every binary with kernels must hold each architecture that was asked for. Loose cubins and
+/// their like hold one each, so they count together.
+Check check_architectures(const std::vector<DeviceCode>& built, const Architectures& asked);
+
+/// Whether the GPUs, which work, can run any of the built code, with this driver.
+Check check_gpu_fit(const std::vector<DeviceCode>& built, const GpuSurvey& survey,
+                    const Version& cuda_version);
+
+}  // namespace cudaci

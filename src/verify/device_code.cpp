@@ -1,0 +1,154 @@
+#include "verify/device_code.hpp"
+
+#include <fmt/core.h>
+
+#include "util/line_splitter.hpp"
+#include "util/process.hpp"
+#include "util/units.hpp"
+namespace cudaci {
+namespace {
+
+constexpr std::uint64_t k_largest_file_to_dump = 32 * k_mib;
+
+GpuTarget target_after(std::string_view line, std::string_view marker) {
+  return GpuTarget::parse(leading_identifier(after(line, marker))).value_or(GpuTarget());
+}
+
+/// Follows the output of --dump-resource-usage.
+struct UsageReader {
+  DeviceCode& code;
+  bool in_ptx = false;
+  GpuTarget target;
+  std::string function;
+
+  void operator()(std::string_view line) {
+    line = trim(line);
+    const auto number = [&](std::string_view label) {
+      return parse_number(before_any(after(line, label), " ")).value_or(0);
+    };
+    if (line.starts_with("Fatbin ")) {
+      in_ptx = line.starts_with("Fatbin ptx");
+    } else if (line.starts_with("arch = sm_")) {
+      target = target_after(line, "sm_");
+      if (in_ptx) {
+        code.ptx.insert(target);
+      }
+    } else if (line.starts_with("Function ")) {
+      function = before_any(after(line, " "), ":");
+      code.machine_code.insert(target);
+    } else if (line.starts_with("REG:") &&
+               contains(line, "CONSTANT[0]")) {  // Only kernels have that bank.
+      code.kernels.insert(function);
+      code.resources.push_back({function,
+                                target,
+                                {{"registers", number("REG:")},
+                                 {"stack", number("STACK:")},
+                                 {"shared", number("SHARED:")}}});
+    }
+  }
+};
+
+void read_ptx_line(DeviceCode& code, std::string_view line) {
+  if (line.starts_with(".target sm_")) {
+    code.ptx.insert(target_after(line, "sm_"));
+  }
+  if (contains(line, ".entry ") && !trim(line).starts_with("//")) {
+    code.kernels.emplace(before_any(trim(after(line, ".entry ")), "( \r"));
+  }
+}
+
+}  // namespace
+
+bool DeviceCode::runs_on(unsigned capability, bool as_ptx) const {
+  return std::ranges::any_of(as_ptx ? ptx : machine_code, [&](const GpuTarget& target) {
+    return target.runs_on(capability, as_ptx);
+  });
+}
+
+std::string DeviceCode::describe() const {
+  Strings parts;
+  for (const auto& target : machine_code) {
+    parts.push_back("sm_" + target.text());
+  }
+  for (const auto& target : ptx) {
+    parts.push_back("PTX " + target.text());
+  }
+  return join(parts, ", ");
+}
+
+void Cuobjdump::dump(const std::string& option, const fs::path& file,
+                     const std::function<void(std::string_view)>& visit) const {
+  LineSplitter lines(visit);
+  std::string complaint;
+  const ProcessStatus status = run_process(
+      {{m_program, option, file}, m_environment},
+      [&](std::string_view bytes) { lines.feed(bytes); },
+      [&](std::string_view bytes) { complaint = complaint.substr(0, k_kib) + std::string(bytes); });
+  lines.finish();
+  if (!status.ok() && !contains(complaint, "does not contain device code")) {
+    throw failure(fmt::format("cuobjdump cannot read {} ({}): {}", file.string(), status.describe(),
+                              trim(complaint)),
+                  "build it again, or leave it out with verify.binaries");
+  }
+}
+
+/// ptxas marks each instruction that spills a register or loads it back. A bare cubin also tells
+/// its target only here.
+void Cuobjdump::read_elf_dump(DeviceCode& code) const {
+  std::map<std::pair<GpuTarget, std::string>, std::uint64_t> spills;
+  const bool is_bare = code.machine_code.contains({});
+  GpuTarget target;
+  std::string function;
+  dump("-elf", code.file, [&](std::string_view line) {
+    if (line.starts_with("arch = sm_")) {
+      target = target_after(line, "sm_");
+    }
+    if (is_bare && contains(line, " sm=")) {
+      target = target_after(line, " sm=");
+    }
+    if (line.starts_with(".nv.info.")) {
+      function = trim(after(line, ".nv.info."));
+      spills[{target, function}] = 0;
+    }
+    if (contains(line, "SpillRefill")) {
+      ++spills[{target, function}];
+    }
+  });
+  if (is_bare) {
+    code.machine_code = {target};
+  }
+  for (auto& kernel : code.resources) {
+    if (is_bare) {
+      kernel.target = target;
+    }
+    kernel.usage["spills"] = spills[{kernel.target, kernel.symbol}];
+  }
+}
+
+DeviceCode Cuobjdump::inspect(const fs::path& file, bool must_count_spills) const {
+  DeviceCode code{file};
+  const auto read_ptx = [&](std::string_view line) { read_ptx_line(code, line); };
+  if (file.extension() == ".ptx") {
+    for_each_line(read_file(file), read_ptx);
+    return code;
+  }
+  dump("--dump-resource-usage", file, UsageReader{code});
+  if (code.kernels.empty() && !code.ptx.empty()) {
+    dump("-ptx", file, read_ptx);
+  }
+  // Spills go to the stack, so a kernel without one has none.
+  for (auto& kernel : code.resources) {
+    if (kernel.usage["stack"] == 0) {
+      kernel.usage["spills"] = 0;
+    }
+  }
+  const bool may_spill = std::ranges::any_of(
+      code.resources, [](const auto& kernel) { return !kernel.usage.contains("spills"); });
+  if (code.machine_code.contains({}) ||
+      (may_spill && (must_count_spills || fs::file_size(file) <= k_largest_file_to_dump))) {
+    read_elf_dump(code);
+  }
+  return code;
+}
+
+}  // namespace cudaci

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <set>
+
+#include "toolchain/architecture.hpp"
+#include "util/environment.hpp"
+namespace cudaci {
+
+/// A kernel's machine code for one target.
+struct KernelResources {
+  std::string symbol;
+  GpuTarget target;
+  /// By "registers", "stack" and "shared", and "spills" where they were counted.
+  std::map<std::string, std::uint64_t> usage;
+};
+
+/// The device code in one built file.
+struct DeviceCode {
+  fs::path file;
+  /// Only targets for which there is a function count: programs also carry empty link stubs.
+  std::set<GpuTarget> machine_code;
+  std::set<GpuTarget> ptx;
+  std::set<std::string> kernels;
+  std::vector<KernelResources> resources;
+
+  bool empty() const { return machine_code.empty() && kernels.empty(); }
+  bool runs_on(unsigned capability, bool as_ptx) const;
+  /// "sm_80, sm_90a, PTX 90"
+  std::string describe() const;
+};
+
+/// Reads files with NVIDIA's cuobjdump.
+class Cuobjdump {
+ public:
+  Cuobjdump(fs::path program, Environment environment)
+      : m_program(std::move(program)), m_environment(std::move(environment)) {}
+
+  /// Counting spills reads all the code, so in a big file it is done only if `must_count_spills`.
+  DeviceCode inspect(const fs::path& file, bool must_count_spills) const;
+  /// Calls `visit` with each line that an option prints.
+  void dump(const std::string& option, const fs::path& file,
+            const std::function<void(std::string_view)>& visit) const;
+
+ private:
+  void read_elf_dump(DeviceCode& code) const;
+
+  fs::path m_program;
+  Environment m_environment;
+};
+
+}  // namespace cudaci

@@ -1,0 +1,31 @@
+#include "verify/kernels/change_filter.hpp"
+namespace cudaci {
+
+bool change_reaches(const KernelSpec& spec, const Paths& dependencies, const Paths& changed) {
+  Paths inputs = dependencies;
+  for (const auto& launch : spec.cases) {
+    for (const auto& argument : launch.arguments) {
+      add_once(inputs, argument.file.lexically_normal());
+    }
+    for (const auto& [name, file] : launch.expected_files) {
+      add_once(inputs, file.lexically_normal());
+    }
+  }
+  return std::ranges::any_of(changed, [&](const fs::path& file) {
+    // By name too: deleting a header uncovers another of that name.
+    const bool is_input =
+        has(inputs, file) ||
+        (!is_present(file) && std::ranges::any_of(dependencies, [&](const auto& each) {
+          return each.filename() == file.filename();
+        }));
+    const bool is_setting = file.filename().native().starts_with("cuda-ci.");
+    // What a reference reads is not known, so any file that it might read counts.
+    const bool may_be_reference = (!spec.reference_function.empty() &&
+                                   is_one_of(file.extension().native(), {".py", ".npy"})) ||
+                                  (!spec.reference_command.empty() &&
+                                   !is_one_of(file.extension().native(), {".cu", ".cuh", ".md"}));
+    return is_input || is_setting || may_be_reference;
+  });
+}
+
+}  // namespace cudaci

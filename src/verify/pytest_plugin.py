@@ -1,0 +1,74 @@
+"""Lets cuda-ci list a pytest suite, run a part of it, and learn what each test did."""
+
+from __future__ import annotations
+
+import ctypes
+import faulthandler
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+LONGEST_MESSAGE = 8192
+# Taken before pytest redirects the streams for a test.
+REAL_STDERR = os.dup(2)
+
+
+def record(**fields: object) -> None:
+    """Append to the file to which the launch recorder writes too, so that order tells whose."""
+    with Path(os.environ["CUDA_CI_TEST_RECORD"]).open("a", encoding="utf-8") as file:
+        file.write(json.dumps(fields) + "\n")
+
+
+def forget_launches() -> None:
+    """Make the recorder, which lists a kernel once, list it again for the next test."""
+    recorder = os.environ.get("CUDA_INJECTION64_PATH", "")
+    if recorder.endswith("cuda-ci-recorder.so"):
+        ctypes.CDLL(recorder).cuda_ci_forget_launches()
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    """Declare the marker by which a test asks for GPUs."""
+    config.addinivalue_line("markers", "gpus(count): the test needs this many whole GPUs")
+
+
+def pytest_collectreport(report: pytest.CollectReport) -> None:
+    """Note a module that fails or skips on import, since it may hide tests."""
+    if not report.passed:
+        record(module=report.nodeid, outcome=report.outcome, message=report.longreprtext)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """List the tests, or keep only those that this process was given."""
+    selection = os.environ.get("CUDA_CI_PYTEST_SELECTION")
+    if selection:
+        wanted = set(json.loads(Path(selection).read_text(encoding="utf-8")))
+        items[:] = [item for item in items if item.nodeid in wanted]
+        return
+    for item in items:
+        marker = item.get_closest_marker("gpus")
+        record(collected=item.nodeid, gpus=int(marker.args[0]) if marker and marker.args else 0)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol(item: pytest.Item) -> Iterator[None]:
+    """End the process if a test hangs: a call stuck in the driver cannot be interrupted."""
+    record(started=item.nodeid)
+    forget_launches()
+    seconds = float(os.environ["CUDA_CI_PYTEST_TIMEOUT"])
+    faulthandler.dump_traceback_later(seconds, exit=True, file=REAL_STDERR)
+    yield
+    faulthandler.cancel_dump_traceback_later()
+
+
+def pytest_runtest_logreport(report: pytest.TestReport) -> None:
+    """Note the outcome of each phase of a test."""
+    skip_reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else ""
+    message = skip_reason or report.longreprtext[-LONGEST_MESSAGE:]
+    record(phase=report.when, outcome=report.outcome, message=message, seconds=report.duration)

@@ -1,0 +1,152 @@
+#include "verify/suite.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "build/build_runner.hpp"
+#include "util/pattern.hpp"
+#include "verify/scheduler.hpp"
+namespace cudaci {
+namespace {
+
+/// The first of `expressions` that the output matched, or null.
+const std::string* first_matched(const Strings& expressions, const TestRun& run) {
+  const auto found = std::ranges::find_first_of(expressions, run.matched);
+  return found == expressions.end() ? nullptr : &*found;
+}
+
+std::string why_it_failed(const TestProcess& process, const TestRun& run) {
+  if (!run.not_started.empty()) {
+    return "it did not run: " + run.not_started;
+  }
+  if (run.status.timed_out) {
+    return "timeout after " + format_duration(process.timeout);
+  }
+  if (run.status.signal != 0) {
+    return run.status.describe();
+  }
+  std::string reason;
+  if (const auto* expression = first_matched(process.fail_expressions, run)) {
+    reason = fmt::format("its output matches '{}'", *expression);
+  } else if (process.pass_expressions.empty()) {
+    reason = run.status.ok() ? "" : run.status.describe();
+  } else if (first_matched(process.pass_expressions, run) == nullptr) {
+    reason =
+        fmt::format("its output does not match '{}'", join(process.pass_expressions, "' or '"));
+  }
+  if (!process.will_fail) {
+    return reason;
+  }
+  return reason.empty() ? "it succeeded, but is meant to fail" : "";
+}
+
+}  // namespace
+
+bool SuiteContext::selects(const std::string& name) const {
+  return settings().only.empty() || matches_any(settings().only, name);
+}
+
+std::string SuiteContext::repeat_command(const std::string& name, const Strings& more) const {
+  Strings command = plan.repeat_arguments;
+  append(command, {"--verify-only",
+                   std::string(before_any(name, "\n")) + (contains(name, "\n") ? "*" : "")});
+  append(command, more);
+  return "cuda-ci verify " + shell_join(command);
+}
+
+Strings recorded_kernels(const fs::path& record) {
+  std::set<std::string> kernels;
+  for_each_line(read_file_if_present(record).value_or(""), [&](std::string_view line) {
+    if (!line.empty() && !line.starts_with('{')) {
+      kernels.emplace(line);
+    }
+  });
+  return {kernels.begin(), kernels.end()};
+}
+
+CaseResult judge(const TestProcess& process, const TestRun& run) {
+  CaseResult result{.name = process.name,
+                    .seconds = run.seconds,
+                    .kernels = recorded_kernels(run.record),
+                    .is_fixture = process.is_fixture()};
+  const bool ended_by_itself =
+      run.not_started.empty() && !run.status.timed_out && run.status.signal == 0;
+  if (process.disabled ||
+      (ended_by_itself && (process.skip_code == run.status.code ||
+                           first_matched(process.skip_expressions, run) != nullptr))) {
+    result.status = CaseResult::Status::skipped;
+    const Strings lines = split(run.output, "\n");
+    result.message = process.disabled
+                         ? "it is disabled"
+                         : "it skipped itself" + (lines.empty() ? "" : ": " + lines.back());
+  } else if (result.message = why_it_failed(process, run); !result.message.empty()) {
+    result.status = CaseResult::Status::failed;
+    result.output = run.output;
+  }
+  return result;
+}
+
+ProcessSuite::ProcessSuite(const SuiteContext& context, const std::vector<TestProcess>& all,
+                           const std::function<bool(const TestProcess&)>& eligible)
+    : m_context(context) {
+  std::size_t position = 0;
+  m_tests = with_their_fixtures(all, [&](const TestProcess& test) {
+    if (!eligible(test) || !context.selects(test.name)) {
+      return false;
+    }
+    // Every shard gets the fixtures that it needs. One that no test needs still runs somewhere.
+    const bool taken = context.settings().shard.takes(test.is_fixture() ? 0 : position++);
+    m_size += taken && !test.is_fixture() ? 1 : 0;
+    return taken;
+  });
+  for (auto& test : m_tests) {
+    if (test.timeout == 0) {
+      test.timeout = context.settings().timeout;
+    }
+  }
+}
+
+std::vector<TestProcess> ProcessSuite::processes(std::size_t /*slots*/, std::size_t /*gpus*/,
+                                                 const Rerun* rerun) {
+  if (rerun == nullptr) {
+    return m_tests;
+  }
+  const auto is_taken = [&](const TestProcess& test) {
+    return !test.is_fixture() && rerun->takes(test.name);
+  };
+  std::vector<TestProcess> chosen = with_their_fixtures(m_tests, is_taken);
+  for (auto& test : chosen) {
+    const Strings prefix = is_taken(test) ? rerun->prefix(test.name) : Strings();
+    test.command.insert(test.command.begin(), prefix.begin(), prefix.end());
+  }
+  return chosen;
+}
+
+std::vector<CaseResult> ProcessSuite::results(const TestProcess& process, const TestRun& run) {
+  CaseResult result = judge(process, run);
+  if (result.status == CaseResult::Status::failed) {
+    result.repeat = m_context.repeat_command(process.name);
+  }
+  return {result};
+}
+
+std::unique_ptr<Suite> make_command_suite(const SuiteContext& context) {
+  constexpr int usual_skip_code = 77;
+  std::vector<TestProcess> tests;
+  std::map<std::string, unsigned> uses;
+  for (const auto& test : context.settings().commands) {
+    const unsigned use = ++uses[test.name];
+    tests.push_back({.name = use == 1 ? test.name : fmt::format("{} ({})", test.name, use),
+                     .command = shell_command(test.run, context.environment),
+                     .folder = context.build.project / test.cwd,
+                     .env = test.env,
+                     .gpus = test.gpus,
+                     .timeout = test.timeout,
+                     .skip_code = usual_skip_code});
+  }
+  return std::make_unique<ProcessSuite>(context, tests,
+                                        [](const TestProcess& /*test*/) { return true; });
+}
+
+}  // namespace cudaci

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "config/settings.hpp"
+#include "util/process.hpp"
+namespace cudaci {
+
+/// A process to run on leased GPUs. It is one test, or a test runner with several.
+struct TestProcess {
+  std::string name;
+  Strings command;
+  fs::path folder;
+  Variables env;
+  GpuNeed gpus;
+  /// Seconds; 0 for none.
+  double timeout = 0;
+
+  // The order and company that CTest's properties ask for.
+  Strings after;
+  Strings sets_up;
+  Strings requires_fixtures;
+  Strings cleans_up;
+  Strings resource_locks;
+  bool runs_alone = false;
+
+  // How CTest's properties judge it.
+  Strings pass_expressions;
+  Strings fail_expressions;
+  Strings skip_expressions;
+  std::optional<int> skip_code;
+  bool will_fail = false;
+  bool disabled = false;
+
+  bool is_fixture() const { return !sets_up.empty() || !cleans_up.empty(); }
+};
+
+/// What became of a process.
+struct TestRun {
+  /// Why it did not start; empty if it did.
+  std::string not_started;
+  ProcessStatus status;
+  double seconds = 0;
+  /// The UUIDs that it leased.
+  Strings gpus;
+  /// The end of what it printed.
+  std::string output;
+  /// Those of its expressions that its output matched.
+  Strings matched;
+  /// The file to which it could append its launches and results.
+  fs::path record;
+};
+
+/// Names that file. Each line is a kernel's mangled name, or a JSON object from a test runner.
+inline constexpr const char* k_record_variable = "CUDA_CI_TEST_RECORD";
+
+}  // namespace cudaci

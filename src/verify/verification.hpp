@@ -1,0 +1,17 @@
+#pragma once
+
+#include "gpu/devices.hpp"
+#include "verify/launch_evidence.hpp"
+#include "verify/resource_check.hpp"
+namespace cudaci {
+
+/// What the verify stage found.
+struct Verification {
+  Checks checks;
+  /// Empty where GPUs were not looked for.
+  GpuSurvey gpus;
+  std::vector<KernelRow> kernels;
+  KernelCoverage coverage;
+};
+
+}  // namespace cudaci
