@@ -9,7 +9,7 @@
 namespace cudaci {
 namespace {
 
-constexpr std::size_t k_parallel_requests = 12;
+constexpr std::size_t k_parallel_lookups = 12;
 
 bool is_core(const std::string& name) {
   const Component* component = find_component(name);
@@ -59,7 +59,7 @@ class Selector {
   /// Warms the offer's caches in parallel, since choosing goes one by one.
   void prefetch() {
     const Strings open = open_components();
-    parallel_for(open.size(), k_parallel_requests, [&](std::size_t i) {
+    parallel_for(open.size(), k_parallel_lookups, [&](std::size_t i) {
       const Packages candidates = m_offer.candidates(open[i], m_wanted.at(open[i]));
       if (!candidates.empty()) {
         needs_of(candidates.front());

@@ -8,14 +8,14 @@
 namespace cudaci {
 namespace {
 
-constexpr std::size_t k_most_rows = 20;
+constexpr std::size_t k_most_lines = 20;
 
 void show_some(const Strings& lines, std::string_view indent) {
-  for (std::size_t i = 0; i < std::min(lines.size(), k_most_rows); ++i) {
+  for (std::size_t i = 0; i < std::min(lines.size(), k_most_lines); ++i) {
     log::info("{}{}", indent, printable(lines[i], 300));
   }
-  if (lines.size() > k_most_rows) {
-    log::info("{}and {} more; --json lists all", indent, lines.size() - k_most_rows);
+  if (lines.size() > k_most_lines) {
+    log::info("{}and {} more; --json lists all", indent, lines.size() - k_most_lines);
   }
 }
 
@@ -37,7 +37,7 @@ void show_kernels(const std::vector<KernelRow>& rows) {
 void show_failures(const Check& check) {
   std::size_t shown = 0;
   for (const auto& result : check.cases) {
-    if (result.status != CaseResult::Status::failed || ++shown > k_most_rows) {
+    if (result.status != CaseResult::Status::failed || ++shown > k_most_lines) {
       continue;
     }
     log::info("\n{} {}: {}", log::styled("1;31", check.name + ":"), printable(result.name),
