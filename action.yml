@@ -97,3 +97,183 @@ outputs:
 # Generated from src/config/option_table.cpp by scripts/generate. No input has a default here, or
 # it would win over cuda-ci.yml.
 inputs:
+  working-directory:
+    description: "The project's folder. Other paths are relative to it."
+  config:
+    description: "The config file. Default: cuda-ci.yml, if there is one."
+  stages:
+    description: "The stages that `run` and the action go through. Default: setup,build,verify."
+  cuda-version:
+    description: "13, 13.0, 13.0.2, latest or torch. Default: the lock's, else the newest that this machine accepts."
+  source:
+    description: "Where the toolchain comes from. One of auto, wheels, archives, container, python, system. Default: auto."
+  components:
+    description: "Libraries and tools beside the compiler, such as cublas, cudnn, nccl>=2.29, or all."
+  arch:
+    description: "GPU architectures to build for and to check, such as 80, 90a or native. Default: the project decides."
+  host-compiler:
+    description: "The C++ compiler behind nvcc. Default: the first that this nvcc accepts."
+  python:
+    description: "A Python program or environment. Default: the active environment's, else python3."
+  env:
+    description: "Variables for the build and the tests."
+  toolkit-image:
+    description: "A container image whose toolkit is pulled into the store and used on the host."
+  image:
+    description: "A container image inside which the stages run."
+  image-engine:
+    description: "What runs `image`. One of auto, docker, podman. Default: auto."
+  image-user:
+    description: "The user inside `image`. Default: the calling user."
+  image-args:
+    description: "More arguments for the engine's run command."
+  index-url:
+    description: "A package index, or a folder of wheels. Default: the one that pip or uv would use."
+  archives-url:
+    description: "NVIDIA's archive site, or a mirror of it. Default: https://developer.download.nvidia.com/compute."
+  store:
+    description: "The folder for toolchains and the compiler cache. Default: the runner's tool cache, else the XDG cache folder."
+  store-size:
+    description: "The size to which `cache prune` shrinks the toolchains. Default: 20G."
+  locked:
+    description: "Refuse a missing or outdated cuda-ci.lock. Default: false."
+  offline:
+    description: "Use only what is in the store. Default: false."
+  http-timeout:
+    description: "How long a connection may stall. Default: 30s."
+  http-retries:
+    description: "How often in a row a request may fail. Default: 5."
+  changed-since:
+    description: "Check only those of verify.kernels that a change since this git revision can reach."
+  build-system:
+    description: "How the project is built. One of auto, cmake, pip, bazel, command, prebuilt, none. Default: auto."
+  build-before:
+    description: "Shell commands to run before the build, in the toolchain's environment."
+  build-command:
+    description: "Shell commands that are the build. Default for a Makefile or meson.build: make or meson."
+  build-args:
+    description: "More arguments for CMake's configure step, pip, uv, Bazel, make or meson."
+  build-preset:
+    description: "The CMake configure preset."
+  build-targets:
+    description: "The targets to build. Default: all."
+  build-generator:
+    description: "The CMake generator. Default: the preset's, else Ninja if it is installed."
+  build-dir:
+    description: "The build folder. Default: the preset's, else build/cuda-ci."
+  build-import:
+    description: "Python modules that must import after the wheel is installed."
+  build-installer:
+    description: "What builds and installs wheels. One of auto, pip, uv. Default: auto."
+  build-isolation:
+    description: "Build the wheel in an isolated environment. Default: false."
+  build-deps:
+    description: "Install the wheel's dependencies too. Default: false."
+  build-jit:
+    description: "The project compiles its kernels only at run time. Default: false."
+  build-bundle:
+    description: "Write the build to this file, to be verified on another machine."
+  build-prebuilt:
+    description: "A bundle, or a wheel or folder of wheels, to take in place of a build. It may be a URL."
+  build-jobs:
+    description: "Compilers that run at once. Default: what the cores and the memory allow."
+  build-nvcc-threads:
+    description: "Threads for each nvcc, in projects that read NVCC_THREADS or TransformerEngine's variable."
+  bazel-cuda:
+    description: "Whether Bazel gets our toolkit, as rules_cuda does, or only its versions, as in JAX. One of auto, toolkit, hermetic. Default: auto."
+  bazel-remote-cache:
+    description: "The URL of Bazel's remote cache."
+  bazel-remote-cache-write:
+    description: "Write to that cache too. Default: false."
+  bazel-remote-executor:
+    description: "The address for remote execution of the build. Tests stay on this runner."
+  bazel-test-targets:
+    description: "Tests that need one GPU. Default: //...."
+  bazel-multi-gpu-test-targets:
+    description: "Tests that get all GPUs, one test at a time."
+  cache-enabled:
+    description: "Compile through the cache. Default: true."
+  cache-dir:
+    description: "The compiler cache's folder. Default: in the store, or in the workspace where the action saves it."
+  cache-size:
+    description: "The most that the compiler cache may hold. Default: 2G."
+  cache-remote:
+    description: "ccache's remote storage, such as redis://host or http://host/path."
+  cache-remote-read-only:
+    description: "Never write to remote storage. auto: for pull requests. One of auto, true, false. Default: auto."
+  cache-ccache-url:
+    description: "The archive from which to get ccache if PATH has none. Default: its makers' static build."
+  cache-ccache-sha256:
+    description: "The SHA-256 of the ccache program in that archive. Default: that of the pinned release."
+  gpu:
+    description: "Whether a run needs a GPU to succeed. One of required, optional, off. Default: required."
+  verify-tests:
+    description: "ctest, pytest, bazel, none, or a list of commands. Default: the build system's own suite."
+  verify-args:
+    description: "More arguments for pytest, for bazel test, or for CTest's listing."
+  verify-env:
+    description: "Variables for the tests alone."
+  verify-only:
+    description: "Run only the tests and kernel checks with these names, in which * matches anything."
+  verify-labels:
+    description: "Run only the CTest tests with one of these labels."
+  verify-exclude-labels:
+    description: "Leave out the CTest tests with one of these labels."
+  verify-shard:
+    description: "Which part of the tests to run, such as 2/4. Default: 1/1."
+  verify-timeout:
+    description: "The limit for a test that sets none. Default: 10m."
+  verify-slots:
+    description: "Tests that may share one GPU. Default: 4."
+  verify-lease-dir:
+    description: "Where the runners of one host lock GPUs. Default: /dev/shm/cuda-ci-gpus."
+  verify-binaries:
+    description: "Patterns for the built files to check. Default: all that the build made."
+  verify-budgets:
+    description: "Limits on kernels' registers, stack, shared memory and spills."
+  verify-baseline:
+    description: "A file of earlier resources and timings to compare with."
+  verify-save-baseline:
+    description: "Write this run's resources and timings to a file."
+  verify-timing-margin:
+    description: "How much slower than the baseline a kernel may be. Default: 10%."
+  verify-min-coverage:
+    description: "The share of built kernels that tests must launch. Default: 0%."
+  verify-sanitizers:
+    description: "compute-sanitizer's tools: memcheck, racecheck, initcheck, synccheck, or all."
+  verify-kernels:
+    description: "Kernels to launch and compare with a reference."
+  verify-junit:
+    description: "Write the checks to this file as JUnit XML."
+  enable-cache:
+    description: "Keep the compiler cache in GitHub's cache. auto: on hosted runners, except for releases, tags and privileged triggers. One of auto, true, false. Default: auto."
+  restore-cache:
+    description: "Restore from GitHub's cache. Default: true."
+  save-cache:
+    description: "Save to GitHub's cache. Default: true."
+  cache-suffix:
+    description: "Keeps this step's cache apart from others."
+  binary:
+    description: "A cuda-ci program on the runner, to use in place of the released one."
+  binary-mirror:
+    description: "A URL under which the release packages of cuda-ci are mirrored."
+  cuda:
+    description: "Another action's name for cuda-version."
+  version:
+    description: "Another action's name for cuda-version."
+  sub-packages:
+    description: "Another action's name for components."
+  non-cuda-sub-packages:
+    description: "Another action's name for components."
+  cuda-components:
+    description: "Another action's name for components."
+  method:
+    description: "Another action's name for source."
+  use-github-cache:
+    description: "Another action's name for enable-cache."
+  use-local-cache:
+    description: "Another action's name for enable-cache."
+  linux-local-args:
+    description: "Another action's input; ignored."
+  log-file-suffix:
+    description: "Another action's input; ignored."

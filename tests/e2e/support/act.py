@@ -1,0 +1,91 @@
+"""Runs a workflow under real act, on the host, with this tree as the action."""
+
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from support.harness import PROGRAM, STAND_INS, TOOLS, TREE, commit
+
+USES = "cuda-ci/cuda-ci@v0.1.0"
+
+
+def copy_action(destination, *more):
+    """act copies an action's whole folder, so it gets one without the build."""
+    destination.mkdir()
+    for name in ("action.yml", "dist", *more):
+        copy = shutil.copytree if (TREE / name).is_dir() else shutil.copy
+        copy(TREE / name, destination / name)
+    return destination
+
+
+class Act:
+    def __init__(self, ci):
+        self.ci, self.folder = ci, ci.project.parent
+        self.action = copy_action(self.folder / "action")
+        self.saved = self.folder / "saved-caches"
+        self.saved.mkdir()
+        self.binary = PROGRAM
+
+    def workflow(self, *steps, uses=USES, **inputs):
+        """The action as the step `cuda`, and then shell steps."""
+        given = {name.replace("_", "-"): value for name, value in inputs.items()}
+        listed = [
+            {"uses": "actions/checkout@v4"},
+            {"id": "cuda", "uses": uses, "with": given},
+            *({"run": step, "if": "always()"} for step in steps),
+        ]
+        jobs = {"job": {"runs-on": "ubuntu-latest", "steps": listed}}
+        self.ci.write({".github/workflows/cuda-ci.yml": json.dumps({"on": "push", "jobs": jobs})})
+        return self
+
+    def __call__(self, *words, succeeds=True):
+        workflow = self.ci.project / ".github/workflows/cuda-ci.yml"
+        text = workflow.read_text()
+        if self.binary and str(self.binary) not in text:
+            text = text.replace('"with": {', f'"with": {{"binary": "{self.binary}", ').replace(
+                ", }", "}"
+            )
+            workflow.write_text(
+                text.replace("gpu: optional", f"gpu: optional\n          binary: {self.binary}")
+                if "\n" in text
+                else text
+            )
+        commit(self.ci.project)
+        cache = re.search(r"actions/cache@\w+", (TREE / "action.yml").read_text())[0]
+        command = [
+            TOOLS / "main/bin/act",
+            "-P",
+            "ubuntu-latest=-self-hosted",
+            "--action-offline-mode",
+            "--no-cache-server",
+            "--container-daemon-socket",
+            "-",
+            "--action-cache-path",
+            self.folder / "act",
+            "--local-repository",
+            f"{USES}={self.action}",
+            "--local-repository",
+            f"{cache}={STAND_INS / 'actions-cache'}",
+            *words,
+        ]
+        node = self.folder / "node"
+        if not node.exists():
+            node.mkdir()
+            (node / "node").symlink_to(Path(shutil.which("node")).resolve())
+        environment = {
+            "PATH": f"{self.ci.env['PATH']}:{node}",
+            "STAND_IN_CACHE": self.saved,
+            "CUDA_CI_CACHE_DIR": None,
+            "ACT_DISABLE_VERSION_CHECK": 1,
+        }
+        done = subprocess.run(
+            command,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            check=False,
+            **self.ci.options(environment),
+        )
+        assert (done.returncode == 0) == succeeds, done.stdout[-9000:]
+        return done.stdout

@@ -1,0 +1,237 @@
+"""The release package, and how the action gets its binary."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from support.act import Act, copy_action
+from support.fakes import MACHINE, Index, tar_bytes
+from support.harness import (
+    BUILD,
+    CUDA,
+    KERNEL,
+    PROGRAM,
+    TOOLS,
+    TREE,
+    commit,
+    git,
+    make_cuda_ci,
+    need_root,
+    shell,
+    write,
+)
+
+SOURCES = ("CMakeLists.txt", "LICENSE", "cmake", "src", "scripts")
+GLIBC = re.compile(r"^(ld-linux.*|lib(c|m|dl|pthread|rt|resolv)\.so\.\d)$")
+
+
+@pytest.fixture
+def released(fake, serve, tmp_path):
+    """The action with a release in its manifest, served on loopback."""
+    act = Act(fake)
+    act.action, act.binary, act.server = (
+        copy_action(tmp_path / "released", *SOURCES),
+        None,
+        serve(tmp_path / "served"),
+    )
+    act.package = (
+        write(tmp_path / "served", {"empty": ""}) / f"cuda-ci-0.1.0-linux-{MACHINE}.tar.gz"
+    )
+
+    def publish(data):
+        act.package.write_bytes(data)
+        shell(act.action / "dist/write-manifest", act.server.url, act.package)
+
+    act.publish = publish
+    return act
+
+
+def wrapper_package(script=""):
+    return tar_bytes(
+        {"p/bin/cuda-ci": f'#!/bin/sh\n{script}\nexec {PROGRAM} "$@"\n'}, compression="gz"
+    )
+
+
+def test_the_release_is_fetched_once_with_retries_and_a_tampered_one_never_runs(
+    released, serve, tmp_path
+):
+    released.publish(wrapper_package())
+    released.server.hook = lambda request: (
+        len(released.server.requests) == 1 and request.answer(503)
+    )
+    released.workflow("nvcc --version", stages="setup")
+    released()
+    released()
+    assert len(released.server.requests) == 2
+
+    (kept,) = (tmp_path / "act/tool_cache").rglob("*.tar.gz")
+    good, evil = released.package.read_bytes(), wrapper_package(f"touch {tmp_path}/ran")
+    for place in (kept, released.package):
+        place.write_bytes(evil)
+    assert "does not have the SHA-256" in released(succeeds=False)
+    assert not (tmp_path / "ran").exists()
+
+    mirror = serve()
+    mirror.files[f"/mirror/{released.package.name}"] = good
+    released.workflow(stages="setup", binary_mirror=f"{mirror.url}/mirror/")()
+    assert kept.read_bytes() == good
+
+
+def test_a_changed_source_is_built_once_instead_of_running_the_release(released):
+    released.publish(wrapper_package())
+    # A small project in place of ours, so that this takes seconds. The slow test builds the real one.
+    write(
+        released.action,
+        {
+            "scripts/deps": "#!/bin/sh\n",
+            "src/cuda-ci": f'#!/bin/sh\nexec {PROGRAM} "$@"\n',
+            "CMakeLists.txt": "project(p NONE)\nadd_custom_target(cuda-ci)\ninstall(PROGRAMS src/cuda-ci TYPE BIN)\n",
+        },
+    )
+    released.workflow(stages="setup")
+    assert "is built from source" in released()
+    assert "built from it earlier" in released()
+    assert not released.server.requests
+
+
+def test_another_system_is_refused_at_once(fake, tmp_path):
+    fake.env["PATH"] = (
+        str(write(tmp_path / "bin", {"uname": "#!/bin/sh\necho Darwin\n"})) + ":/usr/bin:/bin"
+    )
+    assert "runs on Linux" in fake("--version", prefix=[TREE / "dist/bootstrap"], status=3).err
+
+
+def takes_a_new_project_through_init_lock_and_run(ci, program):
+    ci.write(
+        {
+            "CMakeLists.txt": "cmake_minimum_required(VERSION 3.22)\nproject(new CUDA)\nadd_executable(new main.cu)\n",
+            "main.cu": "#include <nvtx3/nvToolsExt.h>\n" + KERNEL,
+        }
+    )
+    commit(ci.project)
+    for command in ("init", "lock"):
+        shell(program, command, "--cuda-version", CUDA, **ci.options({}))
+    assert '"verdict": "not-verified"' in shell(
+        program, "run", "--locked", "--json", **ci.options({})
+    )
+    assert "nvtx" in (ci.project / "cuda-ci.yml").read_text()
+
+
+def test_cmake_install_gives_a_program_that_takes_a_new_project_through(ci, tmp_path):
+    shell("cmake", "--install", BUILD, "--prefix", tmp_path / "prefix")
+    takes_a_new_project_through_init_lock_and_run(ci, tmp_path / "prefix/bin/cuda-ci")
+    shell(TOOLS / "main/bin/actionlint", cwd=ci.project)
+    assert "Job succeeded" in Act(ci)()
+
+
+@pytest.mark.slow
+def test_a_clone_builds_itself_under_act_and_takes_a_new_project_through(ci, tmp_path):
+    act = Act(ci)
+    git(tmp_path, "clone", "-q", TREE.as_uri(), "clone")
+    act.action, act.binary = tmp_path / "clone", None
+    assert (
+        "is built from source"
+        in act.workflow("nvcc --version", stages="setup", cuda_version=CUDA)()
+    )
+    shutil.rmtree(ci.project / ".github")
+    takes_a_new_project_through_init_lock_and_run(
+        ci, next((tmp_path / "act/tool_cache").rglob("bin/cuda-ci"))
+    )
+
+
+@pytest.fixture(scope="module")
+def package():
+    return TREE / shell(TREE / "dist/package").splitlines()[-1]
+
+
+@pytest.fixture
+def unpacked(package, tmp_path):
+    shell("tar", "-xzf", package, "-C", tmp_path)
+    return next(tmp_path.glob("cuda-ci-*"))
+
+
+@pytest.mark.xdist_group("package")
+def test_the_package_is_small_and_needs_only_glibc_2_28(package, unpacked):
+    assert package.stat().st_size <= 15 * 2**20
+    carried = list((unpacked / "lib/cuda-ci").iterdir())
+    embedded = [
+        TREE / f"build/release/{MACHINE}/build" / name
+        for name in ("cuda-ci-launcher", "libcuda-ci-recorder.so")
+    ]
+    for file in [unpacked / "bin/cuda-ci", *carried, *embedded]:
+        described = shell("readelf", "--dynamic", "--version-info", "--wide", file)
+        assert max(map(int, re.findall(r"Name: GLIBC_2\.(\d+)", described))) <= 28, file
+        needed = {
+            name for name in re.findall(r"NEEDED.*\[(.*)\]", described) if not GLIBC.match(name)
+        }
+        assert needed <= ({path.name for path in carried} if file not in embedded else set()), file
+    licences = (unpacked / "share/doc/cuda-ci/third-party/INDEX").read_text()
+    assert all(
+        name in licences
+        for name in ("libcurl", "libgit2", "openssl", "isa-l", "yaml-cpp", "libboost")
+    )
+
+
+@pytest.mark.xdist_group("package")
+@pytest.mark.parametrize(
+    "certificates",
+    ["etc/ssl/certs/ca-certificates.crt", "etc/pki/tls/certs/ca-bundle.crt"],
+    ids=["debian", "rhel"],
+)
+def test_the_package_runs_over_tls_in_a_root_of_glibc_2_28_alone(
+    unpacked, serve, tmp_path, certificates
+):
+    need_root()
+    root = tmp_path / "root"
+    sysroot = next((TREE / f"build/release/{MACHINE}/tools").glob("*/sysroot/lib64"))
+    for folder in ("lib64", "proc", Path(certificates).parent):
+        (root / folder).mkdir(parents=True)
+    (root / "lib").symlink_to("lib64")
+    for library in filter(lambda path: GLIBC.match(path.name), sysroot.iterdir()):
+        shutil.copy(library, root / "lib64")
+    shutil.move(unpacked, root / "opt")
+    pem = root / certificates
+    shell(
+        "openssl",
+        "req",
+        "-x509",
+        "-newkey",
+        "ed25519",
+        "-nodes",
+        "-subj",
+        "/CN=test",
+        "-addext",
+        "subjectAltName=IP:127.0.0.1",
+        "-keyout",
+        pem,
+        "-out",
+        pem,
+    )
+    index = Index(serve(certificate=pem)).release("13.0.2")
+    enter = f'mount --rbind /proc {root}/proc && exec chroot {root} /opt/bin/cuda-ci "$@"'
+    shell(
+        "unshare",
+        "--mount",
+        "sh",
+        "-c",
+        enter,
+        "sh",
+        "lock",
+        "--index-url",
+        index.url,
+        env={"PATH": "/usr/sbin:/usr/bin:/bin", "HOME": "/"},
+    )
+    assert "13.0.20" in (root / "cuda-ci.lock").read_text()
+
+
+@pytest.mark.xdist_group("package")
+def test_the_package_takes_a_new_project_through_and_runs_under_act(
+    released, package, unpacked, tmp_path
+):
+    released.publish(package.read_bytes())
+    released.workflow("nvcc --version", stages="setup")()
+    (tmp_path / "new").mkdir()
+    takes_a_new_project_through_init_lock_and_run(
+        make_cuda_ci(tmp_path / "new"), unpacked / "bin/cuda-ci"
+    )
