@@ -4,7 +4,17 @@ find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(cxxopts CONFIG REQUIRED)
-pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libcurl libcrypto libisal libarchive libgit2 yaml-cpp)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libcurl libcrypto libisal libgit2 yaml-cpp liblzma libzstd zlib)
+# Static where it can be had: the shared one loads libxml2 and ICU, which takes a third of a warm set-up.
+find_library(ARCHIVE_LIBRARY NAMES libarchive.a archive REQUIRED)
+find_path(ARCHIVE_INCLUDE_DIR archive.h REQUIRED)
+set(archive_libraries ${ARCHIVE_LIBRARY})
+foreach(name iconv nettle)  # Which of these it needs depends on who built it.
+  find_library(${name}_LIBRARY ${name})
+  if(${name}_LIBRARY)
+    list(APPEND archive_libraries ${${name}_LIBRARY})
+  endif()
+endforeach()
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 add_library(xxhash_headers INTERFACE)
@@ -21,5 +31,6 @@ else()
 endif()
 
 add_library(cuda_ci_dependencies INTERFACE)
-target_link_libraries(cuda_ci_dependencies INTERFACE PkgConfig::libraries fmt::fmt
+target_link_libraries(cuda_ci_dependencies INTERFACE ${archive_libraries} PkgConfig::libraries fmt::fmt
                       nlohmann_json::nlohmann_json cxxopts::cxxopts ${CMAKE_DL_LIBS})
+target_include_directories(cuda_ci_dependencies SYSTEM INTERFACE ${ARCHIVE_INCLUDE_DIR})

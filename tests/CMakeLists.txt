@@ -5,7 +5,6 @@ add_executable(unit-tests EXCLUDE_FROM_ALL ${unit_sources} fuzz/parsers.cpp)
 target_include_directories(unit-tests PRIVATE .)
 target_link_libraries(unit-tests PRIVATE cuda_ci doctest::doctest)
 target_compile_options(unit-tests PRIVATE -O0)
-target_compile_definitions(unit-tests PRIVATE TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 set_target_properties(unit-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 0 UNITY_BUILD ${CUDA_CI_UNITY})
 set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME unit COMMAND unit-tests)
@@ -20,5 +19,8 @@ set_target_properties(stand-in-cupti PROPERTIES OUTPUT_NAME cupti)
 
 add_executable(launch EXCLUDE_FROM_ALL stand-ins/launch.cpp)
 target_link_libraries(launch PRIVATE stand-in-driver)
+
+add_executable(compare-arrays EXCLUDE_FROM_ALL ../bench/compare_arrays.cpp)
+target_link_libraries(compare-arrays PRIVATE cuda_ci)
 
 add_custom_target(test-programs DEPENDS cuda-ci unit-tests stand-in-driver stand-in-cupti launch)

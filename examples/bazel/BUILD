@@ -1,3 +1,5 @@
+load(":program_test.bzl", "program_test")
+
 # cuda-ci passes NVCC and NVCC_GENCODE to every action, so no rule set has to be fetched.
 genrule(
     name = "squares",
@@ -7,13 +9,13 @@ genrule(
     executable = True,
 )
 
-sh_test(
+program_test(
     name = "squares_test",
-    srcs = ["squares.bin"],
+    program = "squares.bin",
 )
 
-sh_test(
+program_test(
     name = "squares_on_each_gpu_test",
-    srcs = ["squares.bin"],
+    program = "squares.bin",
     args = ["--each-gpu"],
 )

@@ -1,6 +1,6 @@
 #include "build/bazel.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "build/project_files.hpp"
 #include "util/log.hpp"

@@ -1,6 +1,6 @@
 #include "build/build.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "build/bazel.hpp"
 #include "build/bundle.hpp"
@@ -10,6 +10,8 @@
 #include "build/kernel_images.hpp"
 #include "build/pip.hpp"
 #include "build/project_files.hpp"
+#include "packages/catalog.hpp"
+#include "util/elf.hpp"
 #include "util/git.hpp"
 #include "util/log.hpp"
 namespace cudaci {
@@ -32,6 +34,22 @@ void run_build_system(const BuildRunner& runner, BuildOutput& output) {
     build_with_command(runner, output);
   }
   build_kernel_images(runner, output);
+}
+
+/// The linker and CMake fall back on the machine's own CUDA for a library that ours lacks.
+void warn_of_foreign_libraries(const BuildOutput& output, const Toolchain& toolchain) {
+  for (const auto& binary : output.binaries) {
+    for (const auto& library : ElfFile::read(binary).value_or(ElfFile()).needed) {
+      const Component* component = component_of_file(library);
+      if (component != nullptr && library.starts_with("lib" + component->library + ".so") &&
+          !toolchain.components.contains(component->name) && toolchain.source != "system") {
+        log::warn(
+            "{0} comes from outside the toolchain, so this build depends on the machine; add {1} "
+            "to `components`",
+            library, component->name);
+      }
+    }
+  }
 }
 
 void tell_of_cache(const BuildOutput& output, fs::file_time_type started) {
@@ -98,6 +116,7 @@ BuildOutput build_project(const Plan& plan, const Setup& setup, Annotations& ann
   if (setup.cache.is_on() && output.system != "bazel") {
     tell_of_cache(output, started);
   }
+  warn_of_foreign_libraries(output, setup.toolchain);
   record_build(output);
   if (!plan.settings.build.bundle.empty()) {
     write_bundle(runner, output);

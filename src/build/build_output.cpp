@@ -1,6 +1,6 @@
 #include "build/build_output.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 namespace cudaci {
 namespace {
 

@@ -1,6 +1,6 @@
 #include "build/build_runner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "util/line_splitter.hpp"
 #include "util/log.hpp"

@@ -1,6 +1,6 @@
 #include "build/cmake.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "build/cmake_presets.hpp"
 #include "build/project_files.hpp"
@@ -36,7 +36,7 @@ std::string configuration_of(const fs::path& folder) {
 Strings configure_command(const BuildRunner& runner, const CmakePreset& preset) {
   const BuildSettings& settings = runner.settings();
   const Environment& environment = runner.environment;
-  Strings command{"cmake", "-S", runner.project(), "-B", runner.folder, "--no-warn-unused-cli"};
+  Strings command{"cmake", "-S", runner.project(), "-B", runner.folder};
   if (!settings.preset.empty()) {
     append(command, {"--preset", settings.preset});
   }
@@ -54,12 +54,15 @@ Strings configure_command(const BuildRunner& runner, const CmakePreset& preset) 
   }
   // These win over a preset that names another toolkit, as the variables alone would not.
   command.push_back("-DCMAKE_CUDA_COMPILER=" + runner.toolchain.nvcc().string());
-  command.push_back("-DCUDAToolkit_ROOT=" + runner.toolchain.root.string());
   command.push_back("-DCMAKE_CUDA_COMPILER_LAUNCHER=" +
                     environment.get("CMAKE_CUDA_COMPILER_LAUNCHER"));
+  if (!settings.preset.empty()) {
+    command.push_back("-DCUDAToolkit_ROOT:PATH=" + runner.toolchain.root.string());
+  }
   if (!runner.toolchain.architectures.empty()) {
     command.push_back("-DCMAKE_CUDA_ARCHITECTURES=" + environment.get("CUDAARCHS"));
   }
+  command.emplace_back("--no-warn-unused-cli");
   append(command, settings.args);
   return command;
 }

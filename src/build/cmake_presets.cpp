@@ -1,6 +1,6 @@
 #include "build/cmake_presets.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "util/fingerprint.hpp"
 #include "util/json.hpp"

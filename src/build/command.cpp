@@ -72,8 +72,7 @@ void build_with_command(const BuildRunner& runner, BuildOutput& output) {
   if (!runner.settings().command.empty()) {
     Variables variables{{"CUDA_CI_JOBS", std::to_string(runner.jobs)}};
     if (anew && built_before) {
-      log::info(
-          "The toolchain has changed since the last build, so make is told to build everything");
+      log::info("The toolchain or its flags have changed, so any make is told to build everything");
       variables["MAKEFLAGS"] = runner.environment.get("MAKEFLAGS") + " --always-make";
     }
     for (const auto& script : runner.settings().command) {

@@ -1,6 +1,6 @@
 #include "build/container.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "cache/compiler_cache.hpp"

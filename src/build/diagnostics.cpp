@@ -1,6 +1,6 @@
 #include "build/diagnostics.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "packages/catalog.hpp"
 namespace cudaci {

@@ -1,6 +1,6 @@
 #include "build/kernel_images.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <mutex>
 

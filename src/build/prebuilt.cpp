@@ -1,7 +1,7 @@
 #include "build/prebuilt.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "packages/index_page.hpp"
 #include "toolchain/sources.hpp"

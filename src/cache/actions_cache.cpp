@@ -1,6 +1,6 @@
 #include "cache/actions_cache.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "packages/platform.hpp"
 #include "util/fingerprint.hpp"

@@ -1,6 +1,6 @@
 #include "cache/ccache_program.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 

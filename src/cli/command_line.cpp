@@ -1,6 +1,6 @@
 #include "cli/command_line.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 // Compiling its regular expressions would take longer than a warm set-up.
 #define CXXOPTS_NO_REGEX

@@ -1,6 +1,6 @@
 #include "cli/commands.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "build_info.hpp"
@@ -73,7 +73,8 @@ int dispatch(const Strings& arguments) {
         "no command is given",
         "`cuda-ci run` sets up, builds and verifies; `cuda-ci --help` lists the rest");
   }
-  const CommandEntry& command = find_command(line.command.empty() ? "help" : line.command);
+  const std::string name = line.command.empty() ? "help" : line.command;
+  const CommandEntry& command = find_command(name);
   return line.wants_help ? command_help(line) : command.run(line);
 }
 

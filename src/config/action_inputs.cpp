@@ -1,6 +1,6 @@
 #include "config/action_inputs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "config/option.hpp"
 #include "config/values.hpp"

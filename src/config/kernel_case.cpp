@@ -1,6 +1,6 @@
 #include "config/kernel_case.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

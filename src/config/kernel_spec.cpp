@@ -1,6 +1,6 @@
 #include "config/kernel_spec.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "config/load.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "config/option.hpp"
 #include "config/values.hpp"

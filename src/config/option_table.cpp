@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "config/option.hpp"
 #include "config/values.hpp"

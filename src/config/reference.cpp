@@ -1,6 +1,6 @@
 #include "config/reference.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "config/action_inputs.hpp"
 #include "config/option.hpp"

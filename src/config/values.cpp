@@ -1,6 +1,6 @@
 #include "config/values.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "util/suggest.hpp"
 #include "util/units.hpp"
@@ -10,6 +10,12 @@ namespace {
 Error not_a(const YamlNode& node, std::string_view kind, std::string hint) {
   const std::string name = node.key.empty() ? "" : " for " + node.key;
   return node.error(fmt::format("'{}' is not {}{}", node.text, kind, name), std::move(hint));
+}
+
+/// "[ -f x ]", "[[ a == b ]]" and "{ true; }" are commands, though YAML could read them.
+bool is_shell_bracket(std::string_view text) {
+  text = trim(text);
+  return (starts_with_any(text, {"[ ", "[[ "}) && !contains(text, ",")) || text.ends_with("; }");
 }
 
 /// "A=1,B=2" is two variables, but "A=1,2" is one.
@@ -142,7 +148,7 @@ Strings read_arguments(const YamlNode& node) {
 
 Strings read_lines(const YamlNode& node) {
   Strings lines;
-  for (const auto& item : node.items()) {
+  for (const auto& item : is_shell_bracket(node.text) ? std::vector{node} : node.items()) {
     append(lines,
            node.is_list() ? Strings{item.required_text()} : split(item.required_text(), "\r\n"));
   }
@@ -182,10 +188,10 @@ YamlNode structured(const YamlNode& node) {
   const std::string_view key = before_any(text, ": =\n");
   const bool starts_with_key =
       !key.empty() && starts_with_any(text.substr(key.size()), {": ", ":\n"});
-  const bool in_brackets =
-      (text.starts_with('[') && !text.starts_with("[ -") && text.ends_with(']')) ||
-      (text.starts_with('{') && text.ends_with('}'));
-  if (!node.is_scalar() || !(starts_with_key || in_brackets || text.starts_with("- "))) {
+  const bool in_brackets = (text.starts_with('[') && text.ends_with(']')) ||
+                           (text.starts_with('{') && text.ends_with('}'));
+  if (!node.is_scalar() || is_shell_bracket(text) ||
+      !(starts_with_key || in_brackets || text.starts_with("- "))) {
     return node;
   }
   return parse_yaml(node.text, node.origin, false);

@@ -1,6 +1,6 @@
 #include "config/verify_values.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "config/values.hpp"
 namespace cudaci {

@@ -1,7 +1,7 @@
 #include "gpu/devices.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "gpu/driver.hpp"
 #include "util/json.hpp"

@@ -1,7 +1,7 @@
 #include "gpu/driver.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 namespace cudaci {
 
 Driver::Driver() : m_library(::dlopen("libcuda.so.1", RTLD_NOW)) {

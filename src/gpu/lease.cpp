@@ -19,14 +19,15 @@ GpuPool::GpuPool(fs::path folder, Strings uuids, unsigned slots_per_gpu)
   make_lease_folder(m_folder);
 }
 
-std::optional<Lease> GpuPool::try_slot(std::size_t index) const {
+std::optional<Lease> GpuPool::try_slot(std::size_t index, bool holds_gate) const {
   const std::string& uuid = m_uuids[index % m_uuids.size()];
-  auto slot =
-      FileLock::try_acquire(lock_path(uuid, "slot" + std::to_string(index / m_uuids.size())));
-  if (!slot || !FileLock::try_acquire(lock_path(uuid, "gate"), FileLock::Mode::shared)) {
+  if (!holds_gate && !FileLock::try_acquire(lock_path(uuid, "gate"), FileLock::Mode::shared)) {
     return std::nullopt;
   }
-  auto use = FileLock::try_acquire(lock_path(uuid, "use"), FileLock::Mode::shared);
+  auto slot =
+      FileLock::try_acquire(lock_path(uuid, "slot" + std::to_string(index / m_uuids.size())));
+  auto use =
+      slot ? FileLock::try_acquire(lock_path(uuid, "use"), FileLock::Mode::shared) : std::nullopt;
   if (!use) {
     return std::nullopt;
   }
@@ -38,11 +39,18 @@ std::optional<Lease> GpuPool::try_slot(std::size_t index) const {
 
 Lease GpuPool::lease_slot(std::size_t preferred) const {
   using namespace std::chrono_literals;
-  for (auto pause = 1ms;; pause = std::min(2 * pause, 50ms)) {
+  const std::size_t own_gpu = preferred % m_uuids.size();
+  std::optional<FileLock> gate;
+  for (auto pause = 1ms;; pause = std::min(2 * pause, 16ms)) {
     for (std::size_t i = 0; i < slot_count(); ++i) {
-      if (auto lease = try_slot((preferred + i) % slot_count())) {
+      const std::size_t index = (preferred + i) % slot_count();
+      if (auto lease = try_slot(index, gate && index % m_uuids.size() == own_gpu)) {
         return std::move(*lease);
       }
+    }
+    // Or another runner would take each slot back the moment that it frees it.
+    if (!gate) {
+      gate = FileLock::try_acquire(lock_path(m_uuids[own_gpu], "gate"));
     }
     std::this_thread::sleep_for(pause);
   }

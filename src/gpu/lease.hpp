@@ -12,7 +12,7 @@ struct Lease {
 
 /// Shares GPUs between tests, and between the runners of a host, through file locks.
 /// Each GPU has one lock for each slot, one that all its users share, and a gate. A test that
-/// wants the whole GPU closes the gate while the slots drain, so it cannot be starved.
+/// has to wait closes the gate, so that it is served before those that come later.
 class GpuPool {
  public:
   GpuPool(fs::path folder, Strings uuids, unsigned slots_per_gpu);
@@ -25,7 +25,7 @@ class GpuPool {
   Lease lease_whole(std::size_t count, std::size_t preferred) const;
 
  private:
-  std::optional<Lease> try_slot(std::size_t index) const;
+  std::optional<Lease> try_slot(std::size_t index, bool holds_gate) const;
   std::optional<Lease> try_whole(std::size_t count, std::size_t preferred) const;
   fs::path lock_path(const std::string& uuid, const std::string& name) const {
     return m_folder / (uuid + "." + name);

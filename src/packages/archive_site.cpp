@@ -1,6 +1,6 @@
 #include "packages/archive_site.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "util/json.hpp"
 #include "util/sha256.hpp"

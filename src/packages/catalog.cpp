@@ -1,6 +1,6 @@
 #include "packages/catalog.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "packages/wheel_name.hpp"
 #include "util/error.hpp"

@@ -1,6 +1,6 @@
 #include "packages/image_name.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "util/sha256.hpp"
 namespace cudaci {

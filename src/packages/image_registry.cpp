@@ -1,6 +1,6 @@
 #include "packages/image_registry.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "util/log.hpp"
 namespace cudaci {

@@ -1,6 +1,6 @@
 #include "packages/index.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "util/remote_zip.hpp"
 #include "util/sha256.hpp"

@@ -1,6 +1,6 @@
 #include "packages/lock_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "packages/archive_site.hpp"
 #include "packages/catalog.hpp"

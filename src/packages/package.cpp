@@ -1,6 +1,6 @@
 #include "packages/package.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace cudaci {
 

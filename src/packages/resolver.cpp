@@ -1,6 +1,6 @@
 #include "packages/resolver.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <future>
 
@@ -122,6 +122,9 @@ Resolution Registries::resolve_release(const Request& request, const Version& re
   resolution.packages =
       select_packages(*offer, request.components,
                       fmt::format("CUDA {} on {}", resolution.cuda_version, platform.name()));
+  if (resolution.source == "wheels") {
+    append(resolution.packages, missing_link_stubs(m_index, resolution.packages, platform));
+  }
   for (auto& tool : tools) {
     if (const Packages candidates = tool.get(); !candidates.empty()) {
       resolution.tools.push_back(candidates.front());

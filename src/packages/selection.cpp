@@ -1,6 +1,8 @@
 #include "packages/selection.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <array>
 
 #include "packages/catalog.hpp"
 #include "util/error.hpp"
@@ -26,6 +28,13 @@ class Selector {
       }
     }
     m_wanted = with_needed(m_wanted);
+    // CMake links it along with the math libraries, from another toolkit if ours has none.
+    const auto is_wanted = [&](const char* name) { return m_wanted.contains(name); };
+    if (std::ranges::any_of(std::array{"cublas", "cufft", "curand", "cusparse", "npp", "nvjpeg"},
+                            is_wanted) &&
+        !offer.candidates("culibos", {}).empty()) {
+      m_wanted.try_emplace("culibos");
+    }
   }
 
   Packages select() {
@@ -82,7 +91,7 @@ class Selector {
   }
 
   void choose(const std::string& name) {
-    std::string conflict;
+    std::map<std::string, std::string> newest_that_needs;
     for (const auto& candidate : m_offer.candidates(name, m_wanted.at(name))) {
       const Wanted needs = needs_of(candidate);
       const std::string unmet = unmet_need(needs);
@@ -94,14 +103,16 @@ class Selector {
         m_wanted = with_needed(m_wanted);
         return;
       }
-      if (conflict.empty()) {
-        conflict = fmt::format("{} {} needs {}", name, candidate.version, unmet);
-      }
+      newest_that_needs.try_emplace(unmet, candidate.version);
     }
-    if (!conflict.empty()) {
-      throw Unsatisfiable(
-          usage_error(fmt::format("{}, which cannot be had with {}", conflict, m_where),
-                      "loosen the constraints, or choose another cuda-version"));
+    Strings conflicts;
+    for (const auto& [need, version] : newest_that_needs) {
+      conflicts.push_back(fmt::format("{} {} needs {}", name, version, need));
+    }
+    if (!conflicts.empty()) {
+      throw Unsatisfiable(usage_error(
+          fmt::format("{}, which cannot be had with {}", join(conflicts, " and "), m_where),
+          "loosen the constraints, or choose another cuda-version"));
     }
     throw Unsatisfiable(nothing_fits(name));
   }

@@ -1,6 +1,6 @@
 #include "packages/wheel_offer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "packages/catalog.hpp"
 
@@ -42,6 +42,21 @@ Packages separate_wheels(Index& index, const std::string& component, const Speci
   return usable_wheels(index,
                        fmt::format("{}-cu{}", find_component(component)->wheel, release.part(0)),
                        versions, platform);
+}
+
+Packages missing_link_stubs(Index& index, const Packages& chosen, const Platform& platform) {
+  if (find_package(chosen, "nvcc").value_or(Package()).version != "13.0.48") {
+    return {};
+  }
+  const Packages later =
+      usable_wheels(index, find_component("nvcc")->wheel,
+                    Specifier::parse(">13.0.48,<13.1").value_or(Specifier()), platform);
+  if (later.empty()) {
+    return {};
+  }
+  Package donor = later.back();
+  donor.component = "nvcc-link-stubs";
+  return {donor};
 }
 
 Wanted wheel_needs(Index& index, const Package& package, const Platform& platform) {

@@ -12,6 +12,10 @@ std::vector<Version> wheel_releases(Index& index, const Version& exact);
 /// The wheels of a component that NVIDIA releases apart from CUDA, such as NCCL.
 Packages separate_wheels(Index& index, const std::string& component, const Specifier& versions,
                          const Version& release, const Platform& platform);
+/// The nvcc wheel of CUDA 13.0.0 lacks bin/crt/link.stub, without which nvcc links nothing. This is
+/// the next 13.0 wheel, which goes last into the root and so adds only what is missing.
+Packages missing_link_stubs(Index& index, const Packages& chosen, const Platform& platform);
+
 Wanted wheel_needs(Index& index, const Package& package, const Platform& platform);
 
 /// A release as the cuda-toolkit meta package pins it.

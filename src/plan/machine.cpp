@@ -1,6 +1,6 @@
 #include "plan/machine.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cache/launcher/compiler_identity.hpp"
 #include "packages/platform.hpp"

@@ -1,6 +1,6 @@
 #include "plan/plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "packages/resolver.hpp"
 #include "toolchain/exports.hpp"

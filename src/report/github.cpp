@@ -1,6 +1,6 @@
 #include "report/github.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/step_summary.hpp"
 #include "util/fingerprint.hpp"

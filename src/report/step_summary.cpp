@@ -1,6 +1,6 @@
 #include "report/step_summary.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/junit.hpp"
 #include "util/log.hpp"

@@ -1,6 +1,6 @@
 #include "store/installer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "util/log.hpp"
 #include "util/parallel.hpp"

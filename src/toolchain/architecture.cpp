@@ -1,6 +1,6 @@
 #include "toolchain/architecture.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace cudaci {
 namespace {

@@ -1,6 +1,6 @@
 #include "toolchain/compatibility.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "util/process.hpp"
 

@@ -1,6 +1,6 @@
 #include "toolchain/exports.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "util/fingerprint.hpp"
 namespace cudaci {

@@ -1,6 +1,6 @@
 #include "toolchain/image_toolkit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "store/installer.hpp"
 #include "store/layer_stack.hpp"

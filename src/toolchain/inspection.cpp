@@ -1,6 +1,6 @@
 #include "toolchain/inspection.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

@@ -1,6 +1,6 @@
 #include "toolchain/python_environment.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "packages/wheel_name.hpp"
 #include "util/process.hpp"

@@ -1,6 +1,6 @@
 #include "toolchain/python_toolkit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "packages/catalog.hpp"
 

@@ -1,6 +1,6 @@
 #include "toolchain/requirements.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "packages/platform.hpp"
 #include "toolchain/inspection.hpp"

@@ -1,6 +1,6 @@
 #include "toolchain/root_layout.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cache/launcher/protocol.hpp"
 #include "cache/launcher_image.hpp"
@@ -135,6 +135,10 @@ std::string place_in_root(std::string_view member) {
   for (int depth = 0; depth <= deepest_prefix && contains(rest, "/");
        ++depth, rest = after(rest, "/")) {
     const std::string_view folder = before_any(rest, "/");
+    // CUDA 13.0.0's wheel has it where nvcc does not look.
+    if (rest == "bin/cicc") {
+      return "nvvm/bin/cicc";
+    }
     if (folder == "lib64") {
       return "lib/" + std::string(after(rest, "/"));
     }

@@ -1,6 +1,6 @@
 #include "toolchain/supply.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "packages/catalog.hpp"
 #include "packages/index_url.hpp"

@@ -1,6 +1,6 @@
 #include "toolchain/system_toolkit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cache/launcher/protocol.hpp"
 #include "packages/platform.hpp"

@@ -1,6 +1,6 @@
 #include "util/download.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <future>
 #include <semaphore>

@@ -1,6 +1,6 @@
 #include "util/expression.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstdlib>

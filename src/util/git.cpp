@@ -1,6 +1,6 @@
 #include "util/git.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <git2.h>
 
 #include <memory>

@@ -1,6 +1,6 @@
 #include "util/http_attempt.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #include "util/log.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <mutex>

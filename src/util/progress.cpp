@@ -1,6 +1,6 @@
 #include "util/progress.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "util/log.hpp"
 #include "util/units.hpp"

@@ -1,6 +1,6 @@
 #include "util/remote_zip.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "util/download.hpp"
 #include "util/units.hpp"

@@ -1,6 +1,6 @@
 #include "util/units.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "util/yaml.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/mark.h>
@@ -170,9 +170,8 @@ std::vector<YamlNode> YamlNode::items() const {
   if (is_null() || is_list()) {
     return children;
   }
-  // "[ -f x ]" is a shell command, not a list.
   const std::string_view written = trim(text);
-  if (written.starts_with('[') && written.ends_with(']') && !written.starts_with("[ -")) {
+  if (written.starts_with('[') && written.ends_with(']')) {
     return parse_yaml(written, origin, false).children;
   }
   return {*this};

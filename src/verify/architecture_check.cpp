@@ -1,6 +1,6 @@
 #include "verify/architecture_check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

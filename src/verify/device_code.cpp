@@ -1,6 +1,6 @@
 #include "verify/device_code.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "util/line_splitter.hpp"
 #include "util/process.hpp"

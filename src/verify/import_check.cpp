@@ -1,6 +1,6 @@
 #include "verify/import_check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "toolchain/python_environment.hpp"
 #include "util/process.hpp"

@@ -1,6 +1,6 @@
 #include "verify/launch_evidence.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "gpu/devices.hpp"
 #include "util/embedded.hpp"

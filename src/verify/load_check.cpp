@@ -1,6 +1,6 @@
 #include "verify/load_check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

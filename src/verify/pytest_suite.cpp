@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "toolchain/python_environment.hpp"
 #include "util/embedded.hpp"

@@ -1,6 +1,6 @@
 #include "verify/sanitizer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -1,6 +1,6 @@
 #include "verify/scheduler.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <condition_variable>
 #include <set>

@@ -1,6 +1,6 @@
 #include "verify/suite_check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "util/log.hpp"
 #include "verify/scheduler.hpp"

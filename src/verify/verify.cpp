@@ -1,6 +1,6 @@
 #include "verify/verify.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "build/project_files.hpp"
 #include "util/log.hpp"

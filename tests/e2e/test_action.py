@@ -8,7 +8,7 @@ import pytest
 import yaml
 from support.act import Act
 from support.fakes import WHEELS
-from support.harness import CUDA, KERNEL, TREE, commit, copy_example
+from support.harness import CUDA, KERNEL, TREE, commit, copy_example, shell
 
 ACTION = yaml.safe_load((TREE / "action.yml").read_text())
 SHOW_OUTPUTS = (
@@ -45,7 +45,7 @@ def test_after_stages_setup_a_later_step_compiles_and_links_and_the_post_step_sa
     first = act()
     assert f"outputs=|{CUDA}|false" in first
     assert "Cache saved" in first
-    assert re.search(rf"Hits: +1 / +1.*outputs=\|{CUDA}\|true", act(), re.DOTALL)
+    assert re.search(rf"Hits: +1 / +2.*outputs=\|{CUDA}\|true", act(), re.DOTALL)
 
 
 def entries(folder):
@@ -59,6 +59,7 @@ def test_the_cache_is_saved_after_a_failure_and_drops_what_a_good_build_did_not_
         SHOW_OUTPUTS, build_command="$CC -c a.c; false", gpu="off"
     )(succeeds=False)
     (failed,) = act.saved.iterdir()
+    shell("find", failed, "-type", "f", "-exec", "touch", "-d", "1 hour ago", "{}", "+")
     assert (
         "Cache saved"
         not in act.workflow(build_command="$CC -c b.c", stages="build", save_cache="false")()

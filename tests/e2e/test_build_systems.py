@@ -186,19 +186,19 @@ def test_bazel_builds_from_a_remote_cache_and_writes_only_when_asked(bazel, serv
 
 
 def test_bazel_runs_single_and_multi_gpu_targets_apart(gpu, bazel):
+    copy_example("bazel", gpu.project)
+    (gpu.project / "cuda-ci.yml").unlink()
     script = (
         '#!/bin/sh\necho "$CUDA_VISIBLE_DEVICES" >"$SEEN/$1"; [ "$1" != bad ] && "$LAUNCH" "$2"\n'
     )
     rules = [
-        f'sh_test(name="{name}", srcs=["t.sh"], args=["{name}", "{kernel}"])\n'
+        f'program_test(name="{name}", program="t.sh", args=["{name}", "{kernel}"])\n'
         for name, kernel in {"one": "k", "every": "fault_memcheck", "bad": "k"}.items()
     ]
     gpu.write(
         {
-            "WORKSPACE": "",
-            ".bazelrc": "common --noenable_bzlmod\n",
             "t.sh": script,
-            "BUILD": "".join(rules),
+            "BUILD": 'load(":program_test.bzl", "program_test")\n' + "".join(rules),
         }
     )
     gpu.env.update(

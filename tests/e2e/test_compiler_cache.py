@@ -30,8 +30,12 @@ SOURCE = """
     const char* host[] = {"mark_host_0", MARK(hostheader, HOST), MARK(shadowed, SHADOWED), MARK(system, SYSTEM)};
     #elif __CUDA_ARCH__ == 900
     #include "second.h"
-    __device__ char second[][32] = {"mark_second_0", MARK(secondheader, SECOND)};
+    #define ON_DEVICE "mark_second_0", MARK(secondheader, SECOND)
     #endif
+    #ifndef ON_DEVICE
+    #define ON_DEVICE
+    #endif
+    __device__ char second[2][32] = {ON_DEVICE};
 """
 HEADERS = {
     "host.h": "HOST",
@@ -277,6 +281,15 @@ def test_failures_pass_through_and_unsafe_calls_are_counted_with_their_reason(re
     built = real("build", "--json", "--build-command", "$CC -c time.c; nvcc -ptx --keep k.cu")
     assert built.cache == (0, 0, 2)
     built.says("uncached, since", "--keep", "time")
+
+
+def test_a_header_that_changes_during_a_compile_is_not_stored(fake):
+    script = '#!/bin/sh\n/usr/bin/gcc "$@" && case "$*" in *f.c*) sleep 0.1; echo "int new;" >f.h;; esac\n'
+    fake.write({"f.c": '#include "f.h"', "f.h": "int old;", "gcc": script})
+    compiler = Compiler(fake)
+    assert compiler.outcome("ccache", "./gcc", "-c", "f.c") == "uncacheable"
+    compiler.outcome("ccache", "./gcc", "-c", "f.c")
+    assert "new" in shell("nm", fake.project / "f.o")
 
 
 def test_a_hit_from_another_checkout_is_what_a_miss_would_be(real, tmp_path):

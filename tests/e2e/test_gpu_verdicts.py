@@ -47,7 +47,7 @@ def test_a_test_that_launches_a_kernel_passes(jit):
         ({"STAND_IN_INIT_ERROR": 803}, "driver mismatch"),
         ({"CUDA_VISIBLE_DEVICES": ""}, "no GPU with CUDA_VISIBLE_DEVICES=''"),
         ({"STAND_IN_LAUNCH_ERROR": 999}, "trial kernel does not run"),
-        ({"STAND_IN_GPUS": "crash"}, "signal 6"),
+        ({"STAND_IN_INIT_ERROR": "crash"}, "signal 6"),
         ({"STAND_IN_DRIVER": 12080}, "driver is too old for the toolkit"),
         ({"STAND_IN_CUPTI_BUSY": 1}, "cannot be recorded"),
     ],

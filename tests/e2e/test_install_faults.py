@@ -259,7 +259,7 @@ def test_a_full_disk_is_predicted_or_named(fake, index, ranges, message):
         f'mount -t tmpfs -o size=4m tmpfs {fake.store} && exec "$@"',
         "sh",
     ]
-    fake("setup", prefix=small_disk, status=3).says(message, "cache prune")
+    fake("setup", prefix=small_disk, status=3).says(message, "another disk")
 
 
 @pytest.mark.usefixtures("heavy")

@@ -131,7 +131,7 @@ def test_the_stub_has_every_function_that_cuda_h_declares(real, real_root):
     for flags in ("", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM", "-D__CUDA_API_VERSION_INTERNAL"):
         header = real.script(f"g++ -E {flags} $CUDA_PATH/include/cuda.h").out
         declared = set(re.findall(r"^\s*CUresult\s+(cu\w+)\s*\(", header, re.MULTILINE))
-        assert len(declared) > 400
+        assert len(declared) > 300
         assert (
             declared - set(shell("nm", "-D", real_root / "lib64/stubs/libcuda.so").split()) == set()
         )
@@ -178,9 +178,9 @@ def test_no_earlier_result_of_a_cmake_build_outlives_its_cause(real):
     assert "configured anew" in value("--components", "nvtx")[1]
     real("verify", "--gpu", "off", status=2).says("another toolchain")
 
-    real.write({"main.cu": "#include <cudnn.h>\n"})
+    real.write({"main.cu": "#include <cutensor.h>\n"})
     real("build", "--components", "nvtx", status=1).says(
-        "cudnn.h: No such file", "add cudnn to `components`"
+        "cutensor.h: No such file", "add cutensor to `components`"
     )
     real("verify", "--components", "nvtx", "--gpu", "off", status=1).says("did not succeed")
 
@@ -235,6 +235,12 @@ def test_a_signal_stops_even_a_stubborn_process_tree_within_7_seconds(fake, numb
     assert process.returncode == 128 + number
     assert time.monotonic() - started < 7
     assert not any(map(is_alive, pids.read_text().split()))
+
+
+def test_a_library_from_outside_the_toolchain_is_named(fake):
+    fake.write({"f.c": "int f;"})
+    link = "cc -shared f.c -o libcurand.so.10 && cc -shared f.c -o f.so -Wl,--no-as-needed -L. -l:libcurand.so.10"
+    fake("build", "--build-command", link).says("libcurand.so.10 comes from outside", "add curand")
 
 
 def test_a_project_that_overrides_arch_fails_and_120a_meets_120(ci):

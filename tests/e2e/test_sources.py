@@ -176,7 +176,7 @@ def test_this_machines_own_toolkit(ci):
         "--source",
         "system",
         "--build-command",
-        f"{Path(nvcc).resolve()} -c main.cu",
+        f"{Path(nvcc).resolve()} main.cu -lcublas",
     )
     ci(*bypass, env=environment).says("the launcher saw no nvcc compile")
 

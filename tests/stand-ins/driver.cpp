@@ -87,6 +87,9 @@ extern "C" {
 void stand_in_subscribe(Callback callback) { g_callback = callback; }
 
 int cuInit(unsigned) {
+  if (setting("STAND_IN_INIT_ERROR") == "crash") {
+    std::abort();
+  }
   if (const int error = std::stoi(setting("STAND_IN_INIT_ERROR", "0"))) {
     return error;
   }

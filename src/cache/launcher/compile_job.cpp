@@ -1,6 +1,9 @@
 #include "cache/launcher/compile_job.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
+
+#include <ctime>
 
 #include "cache/launcher/protocol.hpp"
 #include "util/depfile.hpp"
@@ -25,6 +28,16 @@ std::string describe_cpu() {
     }
   });
   return description;
+}
+
+bool changed_since(const std::string& path, const timespec& moment) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) {
+    return true;
+  }
+  // Each new toolkit root links to the store's files, which moves their ctime.
+  const timespec& changed = status.st_nlink == 1 ? status.st_ctim : status.st_mtim;
+  return std::pair(changed.tv_sec, changed.tv_nsec) > std::pair(moment.tv_sec, moment.tv_nsec);
 }
 
 fs::path toolkit_of(const fs::path& compiler, const CompileCall& call,
@@ -161,6 +174,8 @@ CompileRecord CompileJob::compile(const fs::path& object, const fs::path& depfil
   append(command, m_call.arguments);
   append(command, {"-o", object, "-MD", "-MF", depfile});
   const Stopwatch watch;
+  timespec started{};
+  ::clock_gettime(CLOCK_REALTIME, &started);
   const CapturedOutput output = capture({command, m_environment});
   CompileRecord record{.exit_code = output.status.code,
                        .milliseconds = static_cast<std::uint64_t>(watch.seconds() * 1000),
@@ -182,6 +197,10 @@ CompileRecord CompileJob::compile(const fs::path& object, const fs::path& depfil
   record.facts = gather_include_facts(m_call, dependencies, search_folders, m_aliases);
   if (dependencies.empty()) {
     record.facts.unprovable = "the compiler listed no dependencies";
+  }
+  if (std::ranges::any_of(dependencies,
+                          [&](const auto& path) { return changed_since(path, started); })) {
+    record.facts.unprovable = "a file changed while it was being compiled";
   }
   for (const auto& part : m_call.key) {
     if (contains(part.value, "__TIME") || contains(part.value, "__DATE__")) {

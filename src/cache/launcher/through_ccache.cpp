@@ -47,6 +47,8 @@ Environment ccache_environment(const Environment& environment) {
                       {"CCACHE_MAXSIZE", environment.get(k_cache_size_variable)},
                       {"CCACHE_DEPEND", "1"},
                       {"CCACHE_NOHASHDIR", "1"},
+                      // It would not store what was written just before. We check exactly instead.
+                      {"CCACHE_SLOPPINESS", "include_file_mtime,include_file_ctime"},
                       {"CCACHE_COMPILERCHECK", "none"},
                       {"CCACHE_COMPILERTYPE", "other"}});
   for (const char* harmless :

@@ -1,6 +1,6 @@
 #include "verify/kernels/kernel_result.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "verify/kernels/comparison.hpp"
 namespace cudaci {

@@ -1,6 +1,6 @@
 #include "verify/kernels/kernel_suite.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "util/fingerprint.hpp"
 #include "util/git.hpp"

@@ -1,6 +1,6 @@
 #include "verify/kernels/launch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 
@@ -14,8 +14,8 @@ constexpr const char* k_plan_name = "launch.json";
 constexpr const char* k_report_name = "report.json";
 constexpr std::size_t k_guard_size = 65536;
 /// 0xFF is a NaN in every float type. The second launch gets another byte, so that no real
-/// result can pass for an unwritten one, or the other way round.
-constexpr std::array<unsigned char, 2> k_poisons{0xFF, 0x5A};
+/// result can pass for an unwritten one. As a float that one is small, so adding to it shows.
+constexpr std::array<unsigned char, 2> k_poisons{0xFF, 0x3C};
 
 struct Argument {
   std::string name;

@@ -1,6 +1,6 @@
 #include "verify/kernels/reference.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "build/build_runner.hpp"
 #include "toolchain/python_environment.hpp"

@@ -6,6 +6,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import yaml
+
 from support.harness import PROGRAM, STAND_INS, TOOLS, TREE, commit
 
 USES = "cuda-ci/cuda-ci@v0.1.0"
@@ -42,16 +44,12 @@ class Act:
 
     def __call__(self, *words, succeeds=True):
         workflow = self.ci.project / ".github/workflows/cuda-ci.yml"
-        text = workflow.read_text()
-        if self.binary and str(self.binary) not in text:
-            text = text.replace('"with": {', f'"with": {{"binary": "{self.binary}", ').replace(
-                ", }", "}"
-            )
-            workflow.write_text(
-                text.replace("gpu: optional", f"gpu: optional\n          binary: {self.binary}")
-                if "\n" in text
-                else text
-            )
+        parsed = yaml.safe_load(workflow.read_text().replace("\non:", '\n"on":'))
+        for job in parsed["jobs"].values():
+            for step in job.get("steps", []):
+                if self.binary and step.get("uses") == USES:
+                    step["with"]["binary"] = str(self.binary)
+        workflow.write_text(json.dumps(parsed))
         commit(self.ci.project)
         cache = re.search(r"actions/cache@\w+", (TREE / "action.yml").read_text())[0]
         command = [
@@ -87,5 +85,7 @@ class Act:
             check=False,
             **self.ci.options(environment),
         )
-        assert (done.returncode == 0) == succeeds, done.stdout[-9000:]
+        assert (done.returncode == 0) == succeeds, re.sub(
+            ".*LocalRepositoryCache.*\n", "", done.stdout
+        )[-4000:]
         return done.stdout

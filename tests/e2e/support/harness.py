@@ -41,7 +41,10 @@ def write(folder, files):
 
 def shell(*command, **options):
     done = subprocess.run(
-        [str(word) for word in command], capture_output=True, text=True, check=False, **options
+        [str(word) for word in command],
+        capture_output=True,
+        check=False,
+        **{"text": True, **options},
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
@@ -154,7 +157,7 @@ class CudaCi:
         process = self.start(*words, env=env, prefix=prefix)
         out, err = process.communicate(timeout=900)
         assert status is None or process.returncode == status, (
-            f"{process.returncode}\n{out[-3000:]}\n{err[-8000:]}"
+            f"{process.returncode}\n{err[-4000:]}"
         )
         return Result(subprocess.CompletedProcess(words, process.returncode, out, err))
 

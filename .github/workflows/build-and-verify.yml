@@ -1,0 +1,145 @@
+# Builds on a CPU runner, and verifies the bundle on GPU runners. docs/action.md shows a caller.
+name: Build and verify
+on:
+  workflow_call:
+    inputs:
+      build-runner:
+        description: The labels of the runner that builds, as JSON.
+        type: string
+        default: '["ubuntu-latest"]'
+      gpu-runner:
+        description: The labels of a runner with one GPU, as JSON.
+        type: string
+        default: '["self-hosted", "gpu"]'
+      multi-gpu-runner:
+        description: The labels of a runner with several GPUs, as JSON. Empty for none.
+        type: string
+        default: ""
+      config:
+        description: The config file. Default, cuda-ci.yml.
+        type: string
+        default: ""
+      multi-gpu-config:
+        description: The config file for the runner with several GPUs. Default, the same.
+        type: string
+        default: ""
+      working-directory:
+        description: The project's folder.
+        type: string
+        default: ""
+      python:
+        description: The Python program or environment on the runners.
+        type: string
+        default: ""
+      cuda-version:
+        description: The CUDA version. Default, the config's.
+        type: string
+        default: ""
+      test-env:
+        description: NAME=value lines for the tests, such as JAX_ENABLE_X64=1.
+        type: string
+        default: ""
+      prebuilt:
+        description: The URL of wheels or a bundle to verify. Empty to build from source.
+        type: string
+        default: ""
+      write-remote-cache:
+        description: Write to ccache's and Bazel's remote caches.
+        type: boolean
+        default: false
+      timeout-minutes:
+        description: The limit for each job, a pause included.
+        type: number
+        default: 60
+      pause-minutes:
+        description: How long to hold a GPU runner after a failure, up to 60. 0 for not at all.
+        type: number
+        default: 0
+    secrets:
+      remote-cache:
+        description: ccache's remote storage.
+        required: false
+      bazel-remote-cache:
+        description: Bazel's remote cache.
+        required: false
+permissions: {}
+
+jobs:
+  build:
+    if: inputs.prebuilt == ''
+    runs-on: ${{ fromJSON(inputs.build-runner) }}
+    timeout-minutes: ${{ inputs.timeout-minutes }}
+    permissions:
+      contents: read
+    outputs:
+      artifact: ${{ steps.name.outputs.artifact }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+          submodules: recursive
+      - uses: cuda-ci/cuda-ci@v0.1.0
+        with:
+          gpu: "off"
+          working-directory: ${{ inputs.working-directory }}
+          config: ${{ inputs.config }}
+          python: ${{ inputs.python }}
+          cuda-version: ${{ inputs.cuda-version }}
+          build-bundle: ${{ runner.temp }}/bundle.tar.zst
+          cache-remote: ${{ secrets.remote-cache }}
+          cache-remote-read-only: ${{ !inputs.write-remote-cache }}
+          bazel-remote-cache: ${{ secrets.bazel-remote-cache }}
+          bazel-remote-cache-write: ${{ inputs.write-remote-cache }}
+      # A matrix may call this workflow many times in one run, and artifacts need unique names.
+      - id: name
+        run: echo "artifact=cuda-ci-bundle-$(cat /proc/sys/kernel/random/uuid)" >>"$GITHUB_OUTPUT"
+      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: ${{ steps.name.outputs.artifact }}
+          path: ${{ runner.temp }}/bundle.tar.zst
+          compression-level: 0
+          retention-days: 3
+
+  verify:
+    needs: build
+    if: ${{ !cancelled() && (needs.build.result == 'success' || inputs.prebuilt != '') }}
+    strategy:
+      fail-fast: false
+      matrix:
+        gpus: ${{ fromJSON(inputs.multi-gpu-runner == '' && '["one"]' || '["one", "several"]') }}
+    runs-on: ${{ fromJSON(matrix.gpus == 'one' && inputs.gpu-runner || inputs.multi-gpu-runner) }}
+    timeout-minutes: ${{ inputs.timeout-minutes }}
+    permissions:
+      contents: read
+    env:
+      CUDA_CI_WORKING_DIRECTORY: ${{ inputs.working-directory }}
+      CUDA_CI_CONFIG: ${{ matrix.gpus == 'several' && inputs.multi-gpu-config || inputs.config }}
+      CUDA_CI_PYTHON: ${{ inputs.python }}
+      CUDA_CI_CUDA_VERSION: ${{ inputs.cuda-version }}
+      CUDA_CI_VERIFY_ENV: ${{ inputs.test-env }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - if: inputs.prebuilt == ''
+        uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          name: ${{ needs.build.outputs.artifact }}
+          path: ${{ runner.temp }}
+      - uses: cuda-ci/cuda-ci@v0.1.0
+        with:
+          stages: verify
+          gpu: required
+          build-prebuilt: ${{ inputs.prebuilt || format('{0}/bundle.tar.zst', runner.temp) }}
+      - name: Pause for a look at the failure
+        if: failure() && inputs.pause-minutes > 0
+        env:
+          MINUTES: ${{ inputs.pause-minutes }}
+        run: |
+          minutes=${MINUTES%.*}
+          ((minutes <= 60)) || minutes=60
+          (umask 077 && export -p >"$RUNNER_TEMP/environment")
+          echo "Paused for up to $minutes minutes. On $(uname -n), as $(id -un), enter this job's environment with:"
+          printf '  cd %q && source %q\n' "$PWD" "$RUNNER_TEMP/environment"
+          printf 'To go on: touch %q\n' "$RUNNER_TEMP/resume"
+          while ((SECONDS < minutes * 60)) && [[ ! -e $RUNNER_TEMP/resume ]]; do sleep 2; done

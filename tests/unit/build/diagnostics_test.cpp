@@ -1,0 +1,46 @@
+#include "build/diagnostics.hpp"
+
+#include "build/cmake_presets.hpp"
+#include "unit/support.hpp"
+namespace cudaci {
+
+TEST_CASE("each tool's errors are placed") {
+  const auto read = [](const char* line) { return parse_diagnostic(line).value_or(Annotation()); };
+  CHECK(read("/p/a (1).cu(12): error: no: way") == Annotation{true, "/p/a (1).cu", 12, "no: way"});
+  CHECK(read("  k.cu(3): warning #177-D: unused") == Annotation{false, "k.cu", 3, "unused"});
+  CHECK(read("src/a.cpp:7:10: fatal error: x.h: No such file") ==
+        Annotation{true, "src/a.cpp", 7, "x.h: No such file"});
+  CHECK(read("CMake Error at sub/CMakeLists.txt:4 (find_library):").line == 4);
+  CHECK(!parse_diagnostic("collect2: error: ld returned 1 exit status"));
+}
+
+TEST_CASE("a missing header or library names its component") {
+  const Variables lines{{"k.cu:1:10: fatal error: cublasLt.h: No such file or directory", "cublas"},
+                        {"a.c:1:10: fatal error: 'nvtx3/nvToolsExt.h' file not found", "nvtx"},
+                        {"/usr/bin/ld: cannot find -lnvidia-ml: No such file or directory", "nvml"},
+                        {"/usr/bin/ld: cannot find -lcublasmp", "cublasmp"},
+                        {"    CUDA::curand", "curand"}};
+  for (const auto& line : lines) {
+    CHECK(contains(missing_component_hint(line.first), "add " + line.second + " to"));
+  }
+  CHECK(missing_component_hint("a.c:1:10: fatal error: zlib.h: No such file or directory").empty());
+}
+
+TEST_CASE("a preset inherits across files, and its macros are its own") {
+  const TemporaryFolder project;
+  write_file(
+      project.path() / "base.json",
+      R"({"configurePresets": [{"name": "a", "hidden": true, "binaryDir": "out/${presetName}-$env{X}", "environment": {"X": "$penv{Y}1"}},
+                                                                    {"name": "b", "hidden": true, "binaryDir": "no", "generator": "Ninja", "inherits": "b"}]})");
+  write_file(
+      project.path() / "CMakePresets.json",
+      R"({"include": ["base.json"], "configurePresets": [{"name": "ci", "inherits": ["a", "b"]}]})");
+  const CmakePreset preset =
+      CmakePreset::read(project.path(), "ci", Environment(Variables{{"Y", "y"}}));
+  CHECK(preset.binary_folder == project.path() / "out/ci-y1");
+  CHECK(preset.generator == "Ninja");
+  CHECK(contains(refusal([&] { CmakePreset::read(project.path(), "a", {}); }),
+                 "no configure preset 'a'"));
+}
+
+}  // namespace cudaci
