@@ -14,6 +14,12 @@
 namespace cudaci {
 namespace {
 
+std::string build_summary(const BuildOutput& build) {
+  const CacheStatistics& cache = build.cache;
+  return cache.hits + cache.misses + cache.uncacheable > 0 ? "compiler cache: " + cache.describe()
+                                                           : "it succeeded";
+}
+
 /// The flags that a repeated test needs again: not those that choose tests or write files.
 Strings repeat_arguments(const GivenValues& given) {
   Strings arguments;
@@ -112,7 +118,7 @@ void Pipeline::build_and_verify() {
     log::heading("Verify");
     if (m_stages.build && !m_prebuilt) {
       m_report.verification.checks.push_back(
-          {.name = "build", .summary = "compiler cache: " + m_report.build->cache.describe()});
+          {.name = "build", .summary = build_summary(*m_report.build)});
     }
     verify_build(plan(), supply(), setup, *m_report.build, m_report.verification);
   } else if (!plan().settings.build.import.empty()) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "build_info.hpp"
 #include "packages/catalog.hpp"
 #include "packages/index_url.hpp"
 #include "store/installer.hpp"
@@ -78,7 +79,8 @@ std::optional<Resolution> Supply::locked(const Request& request) {
 Resolution Supply::resolve_unlocked(const Request& request) {
   const std::string name =
       "answers/" + short_fingerprint({request.identity(), Platform::host().name()});
-  const fs::path note = m_store.notes() / name / short_fingerprint({registries().identity()});
+  const fs::path note =
+      m_store.notes() / name / short_fingerprint({registries().identity(), std::string(k_version)});
   const bool reusable = request.is_exact() || m_reuses_answers || m_http.offline();
   if (auto earlier = reusable ? read_note(note, request) : std::nullopt) {
     return *earlier;

@@ -111,15 +111,14 @@ class BazelSuite : public Suite {
                (is_wildcard ? fmt::format("({0} - attr(tags, '[\\[ ]manual[,\\]]', {0}))", tests)
                             : tests);
     }
-    Strings command{
-        bazel_command("query", m_context.plan, m_context.toolchain, m_context.environment)[0],
-        "query", query};
-    std::ranges::copy_if(
-        bazel_command("query", m_context.plan, m_context.toolchain, m_context.environment),
-        std::back_inserter(command), [](const auto& flag) {
-          return flag.starts_with("--repo_env") || contains(flag, "enable_bzlmod") ||
-                 flag.starts_with("--override_");
-        });
+    write_file(m_scratch.path() / "query", query);
+    const Strings building =
+        bazel_command("query", m_context.plan, m_context.toolchain, m_context.environment);
+    Strings command{building[0], "query", "--query_file=" + (m_scratch.path() / "query").string()};
+    std::ranges::copy_if(building, std::back_inserter(command), [](const auto& flag) {
+      return starts_with_any(flag, {"--repo_env", "--override_"}) ||
+             contains(flag, "enable_bzlmod");
+    });
     const CapturedOutput listing =
         capture({command, m_context.environment, m_context.build.project});
     if (!listing.status.ok()) {
@@ -161,7 +160,10 @@ class BazelSuite : public Suite {
       command.push_back("--test_env=" + variable);
     }
     append(command, settings.args);
-    append(command, {"--run_under=" + shell_join(wrapper), "--"});
+    // In a file, like the query: conda-forge's bazel is a script that splits words at spaces.
+    const fs::path script = m_scratch.path() / fmt::format("wrapper-{}", m_invocations);
+    write_file(script, "#!/bin/sh\nexec " + shell_join(wrapper) + " \"$@\"\n", 0755);
+    append(command, {"--run_under=" + script.string(), "--"});
     append(command, labels);
     return {.name = name,
             .command = command,
