@@ -141,7 +141,7 @@ def wheels_beside_peers(base: str) -> None:
         )
         notes.append(f"| {title} | {warm * 1000:.1f} ms | {peak:.0f} MiB | {disk:.2f} |")
     print(
-        "\n| Set | Warm `env` (target 20 ms) | Peak memory (150 MiB) | Peak disk over installed (1.1) |",
+        "\n| Set | Warm `env` (target 20 ms) | Peak memory (150 MiB) | Peak disk ratio (1.1) |",
         "|---|---|---|---|",
         *notes,
         sep="\n",

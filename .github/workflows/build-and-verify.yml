@@ -47,6 +47,10 @@ on:
         description: Write to ccache's and Bazel's remote caches.
         type: boolean
         default: false
+      environment:
+        description: A GitHub environment that guards the build job and its secrets. Empty for none.
+        type: string
+        default: ""
       timeout-minutes:
         description: The limit for each job, a pause included.
         type: number
@@ -69,6 +73,7 @@ jobs:
     if: inputs.prebuilt == ''
     runs-on: ${{ fromJSON(inputs.build-runner) }}
     timeout-minutes: ${{ inputs.timeout-minutes }}
+    environment: ${{ inputs.environment }}
     permissions:
       contents: read
     outputs:

@@ -25,7 +25,7 @@ def call(function: Callable[..., object], values: dict[str, object]) -> object:
 def by_name(result: object, outputs: list[str]) -> dict[str, Any]:
     """Match a returned array, tuple or dict with the outputs."""
     several = result if isinstance(result, tuple) else (result,)
-    named = result if isinstance(result, dict) else dict(zip(outputs, several))  # noqa: B905
+    named = result if isinstance(result, dict) else dict(zip(outputs, several))
     if result is None or set(named) != set(outputs) or len(several) > len(outputs):
         sys.exit(f"the reference must return exactly these outputs: {', '.join(outputs)}")
     return named

@@ -14,7 +14,7 @@ USES = "cuda-ci/cuda-ci@v0.1.0"
 
 
 def copy_action(destination, *more):
-    """act copies an action's whole folder, so it gets one without the build."""
+    """Act copies an action's whole folder, so it gets one without the build."""
     destination.mkdir()
     for name in ("action.yml", "dist", *more):
         copy = shutil.copytree if (TREE / name).is_dir() else shutil.copy
