@@ -14,8 +14,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-# The hot loops are in ISA-L, OpenSSL and the kernel, so the rest is built small.
-set(CMAKE_CXX_FLAGS_RELEASE "-Os -DNDEBUG")
+# The hot loops are in ISA-L, OpenSSL and the kernel, so the rest is built quickly.
+set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers
                     -ffunction-sections -fdata-sections
                     $<$<BOOL:${CUDA_CI_WARNINGS_AS_ERRORS}>:-Werror>)

@@ -26,7 +26,7 @@ std::string configuration_of(const fs::path& folder) {
   if (known.empty() || !contains(cache_value(folder, "CMAKE_GENERATOR"), "Multi-Config")) {
     return {};
   }
-  const std::string asked = cache_value(folder, "CMAKE_BUILD_TYPE");
+  std::string asked = cache_value(folder, "CMAKE_BUILD_TYPE");
   if (has(known, asked)) {
     return asked;
   }

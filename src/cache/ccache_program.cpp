@@ -7,9 +7,9 @@
 #include "cache/launcher/protocol.hpp"
 #include "packages/platform.hpp"
 #include "store/installer.hpp"
+#include "util/ask_once.hpp"
 #include "util/fingerprint.hpp"
 #include "util/log.hpp"
-#include "util/process.hpp"
 #include "util/unpack.hpp"
 namespace cudaci {
 namespace {
@@ -21,18 +21,9 @@ constexpr const char* k_pinned_aarch64 =
     "7a64a94411e97bbeb6b67509415663c76534dbe407517bf6b7a3ce61f2735768";
 
 bool is_new_enough(const fs::path& ccache, const Plan& plan, const Store& store) {
-  // Asking takes as long as the rest of a warm set-up, so a yes is noted.
-  const fs::path note =
-      store.notes() / "ccache" / short_fingerprint({ccache, change_stamp(ccache)});
-  if (is_file(note)) {
-    return true;
-  }
-  const std::string banner = capture({{ccache, "--version"}, plan.environment()}).out;
-  if (Version::of(before_any(after(banner, "ccache version "), " \n")) < Version{4, 7}) {
-    return false;
-  }
-  replace_file(note, "");
-  return true;
+  const std::string banner =
+      ask_once(ccache, "--version", plan.environment(), store.notes() / "programs");
+  return Version::of(before_any(after(banner, "ccache version "), " \n")) >= Version{4, 7};
 }
 
 TreeListing unpack_ccache(const HttpClient& http, const Url& url, const std::string& sha256,

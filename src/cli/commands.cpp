@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include "build_info.hpp"
@@ -59,6 +60,9 @@ int dispatch(const Strings& arguments) {
   if (!arguments.empty() && arguments[0] == k_gpu_command) {
     return run_gpu_helper(arguments);
   }
+  // Or glibc keeps the ranges of a download in one heap for each thread, long after they are freed.
+  ::mallopt(M_MMAP_THRESHOLD, static_cast<int>(k_mib));
+  ::mallopt(M_ARENA_MAX, 2);
   stop_process_tree_on_signal();
   if (!arguments.empty() && arguments[0] == k_bazel_test_command) {
     return run_bazel_test({arguments.begin() + 1, arguments.end()}, Environment::current());

@@ -91,7 +91,7 @@ std::optional<HostCompiler> Machine::choose_host_compiler(const CompilerLimits& 
         continue;
       }
       if (!m_compilers.contains(path)) {
-        m_compilers[path] = HostCompiler::examine(path, m_environment);
+        m_compilers[path] = HostCompiler::examine(path, m_environment, m_notes);
       }
       const auto& compiler = m_compilers[path];
       if (compiler && limits.accepts(*compiler)) {

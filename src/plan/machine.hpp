@@ -8,8 +8,11 @@ namespace cudaci {
 /// The probe of this machine. Each answer is found on first use, and kept.
 class Machine {
  public:
-  Machine(Environment environment, std::string host_compiler)
-      : m_environment(std::move(environment)), m_host_compiler(std::move(host_compiler)) {}
+  /// What compilers say of themselves is kept under `notes`.
+  Machine(Environment environment, std::string host_compiler, fs::path notes)
+      : m_environment(std::move(environment)),
+        m_host_compiler(std::move(host_compiler)),
+        m_notes(std::move(notes)) {}
 
   /// The user's variables, without those that an earlier cuda-ci exported.
   const Environment& environment() const { return m_environment; }
@@ -30,6 +33,7 @@ class Machine {
 
   Environment m_environment;
   std::string m_host_compiler;
+  fs::path m_notes;
   mutable std::optional<GpuSurvey> m_gpus;
   mutable std::optional<GpuSurvey> m_working_gpus;
   mutable std::map<fs::path, std::optional<HostCompiler>> m_compilers;

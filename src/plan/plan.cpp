@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "packages/resolver.hpp"
+#include "store/store.hpp"
 #include "toolchain/exports.hpp"
 #include "util/git.hpp"
 namespace cudaci {
@@ -104,7 +105,8 @@ std::pair<std::string, std::string> detect_build_system(const fs::path& project)
 }
 
 Plan make_plan(Settings settings, const Environment& environment, Stages stages) {
-  Machine machine(without_earlier_exports(environment).with(settings.env), settings.host_compiler);
+  Machine machine(without_earlier_exports(environment).with(settings.env), settings.host_compiler,
+                  Store(settings.store).notes() / "programs");
   Plan plan{std::move(settings), std::move(machine), stages};
   plan.source_root = find_git_root(plan.settings.project).value_or(plan.settings.project);
   check_request({plan.settings.cuda_version, plan.settings.source});

@@ -122,9 +122,17 @@ void install_packages(const Store& store, Registries& registries, const Packages
             format_size(download_size(missing)));
   TransferProgress progress(download_size(missing));
   parallel_for(missing.size(), k_parallel_packages, [&](std::size_t i) {
-    store.ensure(entry_of(missing[i]), [&](const fs::path& folder) {
-      return fetch_into(folder, registries, missing[i], progress);
-    });
+    const auto install = [&] {
+      store.ensure(entry_of(missing[i]), [&](const fs::path& folder) {
+        return fetch_into(folder, registries, missing[i], progress);
+      });
+    };
+    // A package unpacks on one core, so the biggest sets the time and must not wait for the rest.
+    if (i == 0) {
+      install();
+    } else {
+      run_with_low_priority(install);
+    }
   });
   const double rate = static_cast<double>(progress.done()) / progress.seconds();
   log::info("Downloaded, checked and unpacked {} in {} ({}/s)", format_size(progress.done()),

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "util/process.hpp"
+#include "util/ask_once.hpp"
 
 namespace cudaci {
 namespace {
@@ -17,8 +17,9 @@ std::optional<std::uint64_t> number_after(std::string_view text, std::string_vie
 }  // namespace
 
 std::optional<HostCompiler> HostCompiler::examine(const fs::path& path,
-                                                  const Environment& environment) {
-  const auto ask = [&](const char* flag) { return capture({{path, flag}, environment}).out; };
+                                                  const Environment& environment,
+                                                  const fs::path& notes) {
+  const auto ask = [&](const char* flag) { return ask_once(path, flag, environment, notes); };
   const std::string banner(before_any(ask("--version"), "\n"));
   const bool is_clang = contains(banner, "clang version ");
   // "g++ (Debian 12.2.0-14) 12.2.0", "Ubuntu clang version 18.1.3 (1ubuntu1)"

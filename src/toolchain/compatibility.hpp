@@ -13,7 +13,8 @@ struct HostCompiler {
   Version version;
 
   /// Asks a C++ compiler what it is; nothing if it does not answer like GCC or Clang.
-  static std::optional<HostCompiler> examine(const fs::path& path, const Environment& environment);
+  static std::optional<HostCompiler> examine(const fs::path& path, const Environment& environment,
+                                             const fs::path& notes);
   /// "GCC 12.2.0 (/usr/bin/g++)"
   std::string describe() const;
   /// The C compiler beside it; empty if there is none.

@@ -150,7 +150,6 @@ Toolchain complete_toolchain(const Plan& plan, const Store& store, const Toolkit
                              bool strict) {
   Toolchain toolchain{toolkit};
   const Capabilities supported = remembered(store, {toolkit.identity}, [&] {
-    check_one_release(toolkit.root, plan.environment());
     return supported_capabilities(toolkit.root, plan.environment());
   });
   toolchain.architectures =

@@ -7,6 +7,7 @@
 #include "packages/platform.hpp"
 #include "toolchain/stub_library.hpp"
 #include "util/fingerprint.hpp"
+#include "util/parallel.hpp"
 #include "util/zip.hpp"
 
 namespace cudaci {
@@ -45,11 +46,23 @@ class RootWriter {
       return;
     }
     if (entry.link_target.empty()) {
-      link_or_copy(source, prepare(entry.path));
+      m_pending_links.emplace_back(source, prepare(entry.path));
     } else {
       make_symlink(entry.link_target, prepare(entry.path));
     }
     m_entries[entry.path] = entry;
+  }
+
+  /// Thousands of links are most of what a set-up does after its last byte, so all cores make them.
+  void make_pending_links() {
+    const std::size_t parts = usable_cores();
+    parallel_for(parts, parts, [&](std::size_t part) {
+      for (std::size_t i = m_pending_links.size() * part / parts;
+           i < m_pending_links.size() * (part + 1) / parts; ++i) {
+        link_or_copy(m_pending_links[i].first, m_pending_links[i].second);
+      }
+    });
+    m_pending_links.clear();
   }
 
   void add_link(const std::string& place, const std::string& target) {
@@ -120,6 +133,7 @@ class RootWriter {
   fs::path m_root;
   std::map<std::string, TreeEntry> m_entries;
   std::set<std::string> m_folders;
+  std::vector<std::pair<std::string, std::string>> m_pending_links;
 };
 
 }  // namespace
@@ -210,6 +224,7 @@ TreeListing RootLayout::write(const fs::path& root) const {
       writer.add(entry, file.source);
     }
   }
+  writer.make_pending_links();
   if (!writer.has("bin/nvcc.profile")) {
     writer.add_generated("bin/nvcc.profile", k_standard_profile);
   }

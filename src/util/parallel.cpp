@@ -1,10 +1,12 @@
 #include "util/parallel.hpp"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <future>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -17,6 +19,15 @@ unsigned usable_cores() {
     return static_cast<unsigned>(CPU_COUNT(&allowed));
   }
   return std::max(1U, std::thread::hardware_concurrency());
+}
+
+void run_with_low_priority(const std::function<void()>& work) {
+  constexpr int nicer_by = 10;
+  // On a thread of its own, since Linux keeps this for each thread and never gives it back.
+  std::async(std::launch::async, [&] {
+    [[maybe_unused]] const int niceness = ::nice(nicer_by);
+    work();
+  }).get();
 }
 
 void parallel_for(std::size_t count, std::size_t threads,

@@ -12,6 +12,7 @@
 // clang-format on
 
 #include <boost/asio/io_context.hpp>
+#include <boost/process/v2/posix/vfork_launcher.hpp>
 #include <boost/process/v2/process.hpp>
 #include <boost/version.hpp>
 #if BOOST_VERSION < 108600  // Later releases ship this part as a library.
@@ -20,7 +21,6 @@
 
 #include <array>
 #include <cstring>
-#include <mutex>
 
 #include "util/process_tree.hpp"
 #include "util/stopwatch.hpp"
@@ -56,6 +56,9 @@ struct ChildSetup {
     }
     return ok ? bp::error_code() : bp::error_code(errno, bp::system_category());
   }
+
+  /// Boost would call exit, and so run our destructors in the memory that the child shares.
+  static void on_exec_error(const auto&... /*details*/) { ::_exit(EXIT_FAILURE); }
 };
 
 struct Pipe {
@@ -94,13 +97,11 @@ pid_t spawn(const Command& command, ChildSetup setup) {
   setup.folder = command.folder.empty() ? nullptr : command.folder.c_str();
   const Strings arguments(command.arguments.begin() + 1, command.arguments.end());
 
-  // Boost's status pipe must not leak into a child that another thread forks.
-  static std::mutex forking;
-  const std::scoped_lock lock(forking);
+  // A plain fork copies our page tables, which takes longer than a short test runs.
   boost::asio::io_context context;
   bp::error_code error;
-  auto child = bp::posix::default_launcher()(context, error, bp::filesystem::path(program.string()),
-                                             arguments, setup);
+  auto child = bp::posix::vfork_launcher()(context, error, bp::filesystem::path(program.string()),
+                                           arguments, setup);
   if (error) {
     throw file_error("run", program, error.value());
   }

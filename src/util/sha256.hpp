@@ -6,7 +6,7 @@
 
 #include "util/files.hpp"
 
-struct SHA256state_st;
+struct SHA256state_st;  // NOLINT(readability-identifier-naming): OpenSSL's
 
 namespace cudaci {
 

@@ -8,7 +8,7 @@
 
 #include "util/byte_source.hpp"
 
-struct inflate_state;
+struct inflate_state;  // NOLINT(readability-identifier-naming): ISA-L's
 
 namespace cudaci {
 

@@ -58,7 +58,9 @@ class Queue {
       if (needs_success && !succeeded) {
         m_nodes[follower].obstacle = fmt::format("its fixture {} failed", m_processes[index].name);
       }
-      if (m_nodes[follower].waits_for > 0 && --m_nodes[follower].waits_for == 0) {
+      // It is 0 already where a cycle was broken.
+      std::size_t& waits_for = m_nodes[follower].waits_for;
+      if (std::exchange(waits_for, std::max<std::size_t>(waits_for, 1) - 1) == 1) {
         make_ready(follower);
       }
     }

@@ -292,7 +292,7 @@ def test_eight_set_ups_at_once_download_each_file_once(fake, index):
 def test_memory_does_not_grow_with_the_wheel(fake, index):
     index.replace("cccl", zip_bytes({**TARGET, "nvidia/cu13/lib/huge": bytes(400_000_000)}))
     limit = ["prlimit", f"--data={150 * 2**20}", f"--stack={resource.getpagesize() * 256}"]
-    root = fake("setup", "--json", prefix=limit, env={"MALLOC_ARENA_MAX": 1}).json["cuda-path"]
+    root = fake("setup", "--json", prefix=limit).json["cuda-path"]
     assert Path(root, "lib/huge").stat().st_size == 400_000_000
 
 

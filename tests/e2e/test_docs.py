@@ -1,0 +1,157 @@
+"""Every command, config and workflow in the docs is run."""
+
+import json
+import os
+import re
+
+import jsonschema
+import pytest
+import yaml
+from support.fakes import WHEELS, component_files, nccl_files, publish_archives, tar_bytes
+from support.harness import BUILD, PROGRAM, STAND_INS, TOOLS, TREE, commit, shell
+
+PAGES = [TREE / "README.md", TREE / "ARCHITECTURE.md", *sorted((TREE / "docs").glob("*.md"))]
+REUSABLE = yaml.safe_load((TREE / ".github/workflows/build-and-verify.yml").read_text())
+
+
+def blocks(language):
+    pattern = re.compile(f"^```{language}\n(.*?)^```", re.MULTILINE | re.DOTALL)
+    return [
+        pytest.param(text, id=f"{page.stem}-{i}")
+        for page in PAGES
+        for i, text in enumerate(pattern.findall(page.read_text()))
+    ]
+
+
+@pytest.fixture
+def reader(fake, index):
+    """A project and registries with all that the docs ask for, and a stand-in GPU."""
+    tools = {
+        "nvidia-cuda-cupti": {
+            "include/cupti.h": "",
+            "lib/libcupti.so.13": (BUILD / "tests/libcupti.so").read_bytes(),
+        },
+        "nvidia-cuda-sanitizer-api": {
+            "bin/compute-sanitizer": (STAND_INS / "compute-sanitizer").read_text()
+        },
+    }
+    for name, files in tools.items():
+        index.add(name, "13.0.20", files)
+    index.add(
+        "cuda-toolkit",
+        "13.0.2",
+        requires=[f'{name}==13.0.20.*; extra == "all"' for name in [*WHEELS.values(), *tools]],
+    )
+    index.add("nvidia-nccl-cu13", "2.29.1", nccl_files("2.29.1"))
+    index.add("nvidia-cudnn-cu13", "9.1.0", {"include/cudnn.h": "x"})
+    parts = component_files("12.9.1")
+    archives = {
+        "cuda_nvcc": parts["nvcc"],
+        "cuda_cudart": parts["cudart"],
+        "cuda_cccl": parts["cccl"],
+    }
+    publish_archives(
+        index.server,
+        "12.9.1",
+        {
+            key: tar_bytes({f"x/{name}": text for name, text in files.items()})
+            for key, files in archives.items()
+        },
+    )
+    commit(fake.write({"Makefile": "all:\n"}))
+    fake.env.update(
+        PATH=f"{PROGRAM.parent}:/usr/bin:/bin",
+        LD_LIBRARY_PATH=BUILD / "tests/driver",
+        CUDA_CI_BUILD_JIT="true",
+        CUDA_CI_VERIFY_TESTS=f"{BUILD}/tests/launch kernel",
+    )
+    return fake
+
+
+@pytest.mark.parametrize("script", blocks("sh"))
+def test_commands(reader, script):
+    if script.startswith("scripts/"):
+        # These two are what CI itself runs, and test_main_job.py does the rest of the first.
+        assert all(os.access(TREE / line.split()[0], os.X_OK) for line in script.splitlines())
+    else:
+        shell("bash", "-eo", "pipefail", "-c", script, **reader.options({}))
+
+
+def run_step(reader, step):
+    inputs = {
+        name: "true" if "${{" in str(value) else value
+        for name, value in step.get("with", {}).items()
+    }
+    reader("action", "run", env={"CUDA_CI_INPUTS": json.dumps(inputs)})
+
+
+def lint(reader, workflow):
+    reader.write({".github/workflows/docs.yml": workflow})
+    shell(TOOLS / "main/bin/actionlint", cwd=reader.project)
+
+
+@pytest.mark.parametrize("text", blocks("yaml"))
+def test_configs_and_workflows(reader, text):
+    parsed = yaml.safe_load(text)
+    if isinstance(parsed, list):
+        lint(
+            reader,
+            json.dumps(
+                {"on": "push", "jobs": {"job": {"runs-on": "ubuntu-latest", "steps": parsed}}}
+            ),
+        )
+        for step in parsed:
+            if step.get("uses", "").startswith("cuda-ci/"):
+                run_step(reader, step)
+    elif "jobs" in parsed:
+        reader.write(
+            {
+                ".github/workflows/called.yml": (
+                    TREE / ".github/workflows/build-and-verify.yml"
+                ).read_text()
+            }
+        )
+        lint(reader, re.sub(r"uses: cuda-ci/\S+", "uses: ./.github/workflows/called.yml", text))
+    else:
+        jsonschema.validate(parsed, reader("schema").json)
+        reader.write({"cuda-ci.yml": text})
+        has_tag = "image:" in text
+        reader("setup", status=2 if has_tag else 0).says(
+            "neither pinned nor locked" if has_tag else "CUDA 13.0.2"
+        )
+
+
+def test_the_kernel_check_in_the_docs_is_the_example_that_is_run():
+    page = (TREE / "docs/kernel-checks.md").read_text()
+    config, reference = re.findall("```\\w+\n(.*?)```", page, re.DOTALL)[:2]
+    assert config in (TREE / "examples/kernels/cuda-ci.yml").read_text()
+    assert reference in (TREE / "examples/kernels/references.py").read_text()
+
+
+def test_links_lead_somewhere_and_generated_files_have_not_drifted():
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+            headings = (
+                re.findall("^#+ (.*)", (page.parent / target).read_text(), re.MULTILINE)
+                if anchor
+                else [""]
+            )
+            assert anchor in [
+                heading.lower().replace(",", "").replace(" ", "-") for heading in headings
+            ]
+    shell(TREE / "scripts/generate", "--check")
+
+
+def test_the_reusable_workflow_passes_only_inputs_that_the_action_has():
+    declared = yaml.safe_load((TREE / "action.yml").read_text())["inputs"]
+    version = shell(PROGRAM, "--version").split()[1]
+    steps = [
+        step
+        for job in REUSABLE["jobs"].values()
+        for step in job["steps"]
+        if step.get("uses") == f"cuda-ci/cuda-ci@v{version}"
+    ]
+    assert [set(step["with"]) <= set(declared) for step in steps] == [True, True]
+    assert REUSABLE["permissions"] == {}
+    assert all("timeout-minutes" in job for job in REUSABLE["jobs"].values())
