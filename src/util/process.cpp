@@ -54,6 +54,11 @@ struct ChildSetup {
     for (std::size_t i = 0; ok && i < streams.size(); ++i) {
       ok = streams[i] < 0 || ::dup2(streams[i], static_cast<int>(i)) >= 0;
     }
+    // Boost closes the others one by one, which adds up when 32 tests hold pipes and locks.
+    constexpr long close_range_call = 436;  // On every Linux since 5.9, but not in glibc 2.28.
+    if (ok && kept_descriptors.empty()) {
+      ::syscall(close_range_call, streams.size(), ~0U, 0);
+    }
     return ok ? bp::error_code() : bp::error_code(errno, bp::system_category());
   }
 

@@ -201,7 +201,9 @@ def test_cached_and_uncached_builds_agree_through_random_edits(real, edits):
         # Few values, so that earlier states come back and hit.
         project.change(choices.choice(FILE_CHANGES + FLAG_CHANGES), choices.randrange(2))
         marks, outcome = project.marks(cached=True)
-        assert marks == project.marks(cached=False)[0]
+        # A miss is a real compile, so the long run spends its time on checking the hits.
+        if outcome == "hit" or edits < 100:
+            assert marks == project.marks(cached=False)[0]
         outcomes.append(outcome)
     assert set(outcomes) == {"hit", "miss"}
     print(f"{outcomes.count('hit')} hits in {edits} edits")

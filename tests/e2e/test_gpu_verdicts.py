@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support.harness import KERNEL, TOOLS, write
+from support.harness import CUDA, KERNEL, TOOLS, write
 
 LAUNCHES = '"$LAUNCH" _Z4fillPi'
 
@@ -178,6 +178,25 @@ def test_a_sanitizer_that_did_not_check_is_not_verified(jit, mode, reason):
     )
     assert outcome == "not-verified"
     assert reason in shown
+
+
+def test_the_real_sanitizer_takes_our_flags_and_is_not_trusted_on_a_driver_it_cannot_check(jit):
+    result = jit(
+        "verify",
+        "--source",
+        "wheels",
+        "--cuda-version",
+        CUDA,
+        "--verify-sanitizers",
+        "all",
+        status=4,
+    )
+    assert {
+        result.check(tool)["verdict"]
+        for tool in ("memcheck", "racecheck", "initcheck", "synccheck")
+    } == {"not-verified"}
+    logs = list((jit.project / "build/cuda-ci/cuda-ci-checks/sanitizer").glob("*.log"))
+    assert [log.read_text().startswith("========= COMPUTE-SANITIZER") for log in logs] == [True] * 4
 
 
 def test_sanitizers_take_filters_suppressions_and_timeouts_and_need_the_program_to_succeed(jit):
