@@ -69,6 +69,10 @@ Strings toolkit_flags(const Toolchain& toolchain, bool has_rules_cuda,
       flags.push_back("--action_env=" + name);
     }
   }
+  // Its sandbox has a /tmp of its own.
+  if (is_within(toolchain.root, "/tmp")) {
+    flags.push_back("--sandbox_add_mount_pair=" + toolchain.root.string());
+  }
   if (has_rules_cuda && !toolchain.architectures.empty()) {
     flags.push_back("--@rules_cuda//cuda:archs=" +
                     rules_cuda_architectures(toolchain.architectures));

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <array>
-
 #include "packages/catalog.hpp"
 #include "util/error.hpp"
 #include "util/parallel.hpp"
@@ -28,11 +26,9 @@ class Selector {
       }
     }
     m_wanted = with_needed(m_wanted);
-    // CMake links it along with the math libraries, from another toolkit if ours has none.
-    const auto is_wanted = [&](const char* name) { return m_wanted.contains(name); };
-    if (std::ranges::any_of(std::array{"cublas", "cufft", "curand", "cusparse", "npp", "nvjpeg"},
-                            is_wanted) &&
-        !offer.candidates("culibos", {}).empty()) {
+    // It was part of the runtime until CUDA 13. rules_cuda still needs it, and CMake would take
+    // another toolkit's.
+    if (!offer.candidates("culibos", {}).empty()) {
       m_wanted.try_emplace("culibos");
     }
   }

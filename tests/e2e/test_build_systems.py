@@ -171,6 +171,8 @@ def test_bazel_builds_from_a_remote_cache_and_writes_only_when_asked(bazel, serv
     copy_example("bazel", bazel.project)
     cache = serve()
     bazel.env["CUDA_CI_BAZEL_REMOTE_CACHE"] = cache.url
+    # rules_cuda links it into every program.
+    bazel.script("test -f $CUDA_PATH/lib64/libculibos.a")
     first = bazel("run", "--gpu", "optional", "--json").says("Building with bazel")
     assert first.check("architectures")["verdict"] == "passed"
     assert cache.requests
