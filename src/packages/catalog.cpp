@@ -67,7 +67,7 @@ std::vector<Component> make_catalog() {
      {"include/nvml.h", "lib/libnvidia-ml.so"}},
     {"culibos", toolkit, "nvidia-cuda-culibos", {"cuda_culibos"}, {"lib/libculibos.a"}},
     {"opencl", toolkit, "nvidia-cuda-opencl", {"cuda_opencl"}, {}},
-    {"cuxxfilt", toolkit, "nvidia-cuda-cuxxfilt", {"cuda_cuxxfilt"}, {"bin/cu++filt"}},
+    {"cuxxfilt", toolkit, "nvidia-cuda-cuxxfilt", {"cuda_cuxxfilt"}, {"bin/cu++filt", "include/nv_decode.h"}},
     {"cuobjdump", toolkit, "nvidia-cuda-cuobjdump", {"cuda_cuobjdump"}, {"bin/cuobjdump"}},
     {"nvdisasm", toolkit, "nvidia-cuda-nvdisasm", {"cuda_nvdisasm"}, {"bin/nvdisasm"}},
     {"sanitizer", toolkit, "nvidia-cuda-sanitizer-api", {"cuda_sanitizer_api"},

@@ -24,8 +24,8 @@ struct Component {
   std::string wheel;
   /// Its keys in NVIDIA's archive manifests, over the years.
   Strings archive_keys;
-  /// Files under a toolkit root. The first shows that the component is there; the rest only
-  /// trace a missing file back to it.
+  /// Files under a toolkit root. A package must hold one of them, and an installed toolkit
+  /// the first. They also trace a missing file back to the component.
   Strings files;
   /// The library that belongs to the header, without "lib" and ".so".
   std::string library;
