@@ -15,9 +15,10 @@ __global__ void kernel_N(float* x, int n) {
 void launch_N(float* x, int n) { kernel_N<<<1, 256>>>(x, n); }
 """
 WITH_CUB = """
-#include <cub/cub.cuh>
-void scan_N(void* scratch, size_t& size, const float* in, float* out, int n) {
-  cub::DeviceScan::InclusiveSum(scratch, size, in, out, n + N);
+#include <cub/block/block_reduce.cuh>
+__global__ void sum_N(float* x) {
+  __shared__ cub::BlockReduce<float, 256>::TempStorage scratch;
+  x[blockIdx.x] = cub::BlockReduce<float, 256>(scratch).Sum(x[threadIdx.x] * N);
 }
 """
 PROJECT = """
