@@ -7,7 +7,12 @@ import re
 import jsonschema
 import pytest
 import yaml
-from support.fakes import WHEELS, component_files, nccl_files, publish_archives, tar_bytes
+from support.fakes import (
+    WHEELS,
+    component_files,
+    nccl_files,
+    publish_files_as_archives,
+)
 from support.harness import BUILD, PROGRAM, STAND_INS, TOOLS, TREE, commit, shell
 
 PAGES = [TREE / "README.md", TREE / "ARCHITECTURE.md", *sorted((TREE / "docs").glob("*.md"))]
@@ -50,14 +55,7 @@ def reader(fake, index):
         "cuda_cudart": parts["cudart"],
         "cuda_cccl": parts["cccl"],
     }
-    publish_archives(
-        index.server,
-        "12.9.1",
-        {
-            key: tar_bytes({f"x/{name}": text for name, text in files.items()})
-            for key, files in archives.items()
-        },
-    )
+    publish_files_as_archives(index.server, "12.9.1", archives)
     commit(fake.write({"Makefile": "all:\n"}))
     fake.env.update(
         PATH=f"{PROGRAM.parent}:/usr/bin:/bin",

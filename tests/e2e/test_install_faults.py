@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from support.fakes import Index, component_files, publish_archives, sha256, tar_bytes, zip_bytes
 from support.harness import KERNEL, link_tree, need_root, shell, wait_until
+from support.server import make_certificate
 
 BALLAST = random.Random(1).randbytes(3_000_000)
 TARGET = {"nvidia/cu13/include/nv/target": "target"}
@@ -163,22 +164,7 @@ def test_a_proxy_is_used(fake, index):
 
 def test_a_custom_ca_is_trusted_only_when_named(fake, serve, tmp_path):
     pem = tmp_path / "server.pem"
-    shell(
-        "openssl",
-        "req",
-        "-x509",
-        "-newkey",
-        "ed25519",
-        "-nodes",
-        "-subj",
-        "/CN=test",
-        "-addext",
-        "subjectAltName=IP:127.0.0.1",
-        "-keyout",
-        pem,
-        "-out",
-        pem,
-    )
+    make_certificate(pem)
     fake.env.update(
         CUDA_CI_INDEX_URL=Index(serve(certificate=pem)).release("13.0.2").url, PIP_CERT=None
     )

@@ -21,6 +21,7 @@ from support.harness import (
     shell,
     write,
 )
+from support.server import make_certificate
 
 SOURCES = ("CMakeLists.txt", "LICENSE", "cmake", "src", "scripts")
 GLIBC = re.compile(r"^(ld-linux.*|lib(c|m|dl|pthread|rt|resolv)\.so\.\d)$")
@@ -192,22 +193,7 @@ def test_the_package_runs_over_tls_in_a_root_of_glibc_2_28_alone(
         shutil.copy(library, root / "lib64")
     shutil.move(unpacked, root / "opt")
     pem = root / certificates
-    shell(
-        "openssl",
-        "req",
-        "-x509",
-        "-newkey",
-        "ed25519",
-        "-nodes",
-        "-subj",
-        "/CN=test",
-        "-addext",
-        "subjectAltName=IP:127.0.0.1",
-        "-keyout",
-        pem,
-        "-out",
-        pem,
-    )
+    make_certificate(pem)
     index = Index(serve(certificate=pem)).release("13.0.2")
     enter = f'mount --rbind /proc {root}/proc && exec chroot {root} /opt/bin/cuda-ci "$@"'
     shell(

@@ -4,7 +4,13 @@ import platform
 
 import pytest
 import yaml
-from support.fakes import MACHINE, Index, component_files, nccl_files, publish_archives, tar_bytes
+from support.fakes import (
+    MACHINE,
+    Index,
+    component_files,
+    nccl_files,
+    publish_files_as_archives,
+)
 from support.harness import write
 
 OTHER_MACHINE = "aarch64" if platform.machine() == "x86_64" else "x86_64"
@@ -157,13 +163,8 @@ def test_archive_manifests_may_rename_a_key_and_lack_a_platform(fake, index, ccc
         "cccl": cccl_key,
     }
     files = component_files("13.3.0")
-    publish_archives(
-        index.server,
-        "13.3.0",
-        {
-            key: tar_bytes({f"x-archive/{n}": t for n, t in files[name].items()})
-            for name, key in keys.items()
-        },
+    publish_files_as_archives(
+        index.server, "13.3.0", {key: files[name] for name, key in keys.items()}
     )
     fake.env.update(CUDA_CI_SOURCE="archives", CUDA_CI_CUDA_VERSION="13.3")
     assert resolved(fake)["components"]["cccl"] == "13.3.0"

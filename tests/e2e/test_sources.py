@@ -12,7 +12,7 @@ from support.fakes import (
     component_files,
     nccl_files,
     publish_archives,
-    tar_bytes,
+    publish_files_as_archives,
     toolkit_files,
 )
 from support.harness import TOOLS, shell, write
@@ -346,14 +346,7 @@ def test_the_cuda_12_layout_of_python_gets_nvcc_from_the_archives(fake, index, t
         "cuda_cudart": files["cudart"],
         "cuda_cccl": files["cccl"],
     }
-    publish_archives(
-        index.server,
-        "12.9.1",
-        {
-            key: tar_bytes({f"x-archive/{n}": t for n, t in each.items()})
-            for key, each in archives.items()
-        },
-    )
+    publish_files_as_archives(index.server, "12.9.1", archives)
     python = python_with(
         tmp_path / "venv",
         {

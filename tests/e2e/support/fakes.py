@@ -158,3 +158,12 @@ def publish_archives(server, release, archives, product="cuda"):
     server.files[f"/{product}/redist/redistrib_{release}.json"] = json.dumps(manifest).encode()
     listing = f"/{product}/redist/"
     server.files[listing] = server.files.get(listing, b"") + f"redistrib_{release}.json\n".encode()
+
+
+def publish_files_as_archives(server, release, files_by_key):
+    """Packs each key's files under one top folder, as NVIDIA's archives have them."""
+    archives = {
+        key: tar_bytes({f"x-archive/{name}": text for name, text in files.items()})
+        for key, files in files_by_key.items()
+    }
+    publish_archives(server, release, archives)

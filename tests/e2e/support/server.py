@@ -9,6 +9,26 @@ import threading
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from support.harness import shell
+
+
+def make_certificate(pem):
+    """Writes a key and a self-signed certificate for 127.0.0.1 into one file."""
+    subject = ("-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1")
+    shell(
+        "openssl",
+        "req",
+        "-x509",
+        "-newkey",
+        "ed25519",
+        "-nodes",
+        *subject,
+        "-keyout",
+        pem,
+        "-out",
+        pem,
+    )
+
 
 def free_port():
     with socket.socket() as probe:
