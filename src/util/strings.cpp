@@ -54,6 +54,7 @@ std::string join(const Strings& parts, std::string_view separator) {
 std::string to_hex(std::string_view bytes) {
   constexpr std::string_view digits = "0123456789abcdef";
   std::string result;
+  result.reserve(2 * bytes.size());
   for (const char c : bytes) {
     const auto byte = static_cast<unsigned char>(c);
     result += digits[byte >> 4U];

@@ -1,9 +1,11 @@
 """The cache never returns a stale object, and hits wherever it can."""
 
+import os
 import random
 import re
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -17,6 +19,7 @@ MARK = re.compile(rb"mark_[a-z]+_\d+")
 SOURCE = """
     #include <shadowed.h>
     #include <system.h>
+    #include <installed.h>
     #define TEXT(x) #x
     #define MARK(name, value) "mark_" #name "_" TEXT(value)
     #if __has_include("optional.h")
@@ -28,6 +31,7 @@ SOURCE = """
     #ifndef __CUDA_ARCH__
     #include "host.h"
     const char* host[] = {"mark_host_0", MARK(hostheader, HOST), MARK(shadowed, SHADOWED), MARK(system, SYSTEM)};
+    const char* installed = MARK(installed, INSTALLED);
     #elif __CUDA_ARCH__ == 900
     #include "second.h"
     #define ON_DEVICE "mark_second_0", MARK(secondheader, SECOND)
@@ -42,10 +46,12 @@ HEADERS = {
     "second.h": "SECOND",
     "late/shadowed.h": "SHADOWED",
     "system/system.h": "SYSTEM",
+    "../outside/installed.h": "INSTALLED",
 }
 FLAGS = [
     "-Iearly",
     "-Ilate",
+    "-I../outside",
     "-isystem",
     "system",
     "-gencode=arch=compute_80,code=sm_80",
@@ -207,6 +213,38 @@ def test_cached_and_uncached_builds_agree_through_random_edits(real, edits):
         outcomes.append(outcome)
     assert set(outcomes) == {"hit", "miss"}
     print(f"{outcomes.count('hit')} hits in {edits} edits")
+
+
+@pytest.mark.parametrize("ccache", CCACHES)
+def test_versions_of_an_installed_header_are_told_apart_and_all_kept(fake, tmp_path, ccache):
+    use_ccache(fake, ccache)
+    fake.write({"f.c": "#include <version.h>\n"})
+    compiler, header = Compiler(fake), tmp_path / "include/version.h"
+    header.parent.mkdir()
+
+    def outcome(version, seconds_to_age=0):
+        # In place, and with the same size and modification time.
+        header.write_text(f"int version_{version};")
+        os.utime(header, (1, 1))
+        time.sleep(seconds_to_age)
+        result = compiler.outcome(compiler.env["CC"], f"-I{header.parent}", "-c", "f.c")
+        assert f"version_{version}" in shell("nm", fake.project / "f.o")
+        return result
+
+    # The first version is old enough for the launcher to remember it by its inode.
+    assert [outcome(1, 3.1), outcome(2), outcome(3)] == ["miss"] * 3
+    assert [outcome(version) for version in (1, 2, 3, 2, 1)] == ["hit"] * 5
+
+
+@pytest.mark.parametrize("folder", ["project", "include"])
+def test_the_date_of_compilation_is_never_an_earlier_builds(fake, tmp_path, folder):
+    write(tmp_path / folder, {"date.h": "const char* date = __DATE__;"})
+    fake.write({"f.c": "#include <date.h>\n"})
+    compiler = Compiler(fake)
+    for epoch, date in (("0", b"Jan  1 1970"), ("86400", b"Jan  2 1970")):
+        command = (compiler.env["CC"], f"-I{tmp_path / folder}", "-c", "f.c")
+        assert compiler.outcome(*command, env={"SOURCE_DATE_EPOCH": epoch}) == "uncacheable"
+        assert date in (fake.project / "f.o").read_bytes()
 
 
 def test_the_toolchain_and_the_native_gpu_are_in_the_key_but_their_place_is_not(

@@ -10,12 +10,14 @@ bool is_source(const std::string& path) {
                    {".cu", ".c", ".cc", ".cpp", ".cxx", ".c++", ".cp", ".C"});
 }
 
-/// Build systems test the compiler in folders with random names, which could never hit.
-bool is_compiler_probe(const CompileCall& call) {
-  const std::string place = fs::current_path().string() + "/ " + join(call.sources, " ");
-  return std::ranges::any_of(
-      Strings{"/CMakeScratch/", "/CMakeTmp/", "/CompilerId", "/meson-private/", "conftest.c"},
-      [&](const auto& mark) { return contains(place, mark); });
+bool is_probe_folder(const std::string& folder) {
+  const std::string_view in_cmake = after(folder, "/CMakeFiles/");
+  return contains(in_cmake, "CMakeScratch/") || contains(in_cmake, "CMakeTmp/") ||
+         contains(in_cmake, "/CompilerId") || contains(folder, "/meson-private/");
+}
+
+bool is_probe_source(const std::string& source) {
+  return is_probe_folder(source) || fs::path(source).stem() == "conftest";
 }
 
 void read_environment(CompileCall& call, const Environment& environment) {
@@ -55,11 +57,12 @@ void read_environment(CompileCall& call, const Environment& environment) {
 void settle_files(CompileCall& call) {
   const bool language_given =
       std::ranges::any_of(call.key, [](const KeyPart& part) { return part.option == "-x"; });
-  if (call.sources.empty() || (!language_given && std::ranges::none_of(call.sources, is_source)) ||
-      is_compiler_probe(call)) {
+  if (call.sources.empty() || (!language_given && std::ranges::none_of(call.sources, is_source))) {
     call.compiles_nothing = true;
     return;
   }
+  call.is_configure_probe =
+      call.is_configure_probe || std::ranges::any_of(call.sources, is_probe_source);
   if (call.output_extension.empty()) {
     call.refuse("it compiles and links in one call");
   }
@@ -87,7 +90,8 @@ void settle_files(CompileCall& call) {
 
 CompileCall parse_compile_call(bool is_nvcc, const Strings& arguments,
                                const Environment& environment) {
-  CompileCall call{.is_nvcc = is_nvcc};
+  CompileCall call{.is_nvcc = is_nvcc,
+                   .is_configure_probe = is_probe_folder(fs::current_path() / "")};
   if (is_nvcc) {
     read_nvcc_options(call, environment.get("NVCC_PREPEND_FLAGS"));
     read_nvcc_options(call, arguments, &call.arguments);

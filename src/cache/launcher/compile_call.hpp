@@ -23,6 +23,8 @@ struct KeyPart {
 /// What a compiler's command line means for caching.
 struct CompileCall {
   bool is_nvcc = false;
+  /// A build system is trying the compiler out, so the call is not counted.
+  bool is_configure_probe = false;
   /// The arguments as given, less those that name the output and the dependency file.
   Strings arguments;
   std::vector<KeyPart> key;

@@ -1,10 +1,10 @@
 #include "cache/launcher/compile_job.hpp"
 
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <ctime>
 
+#include "cache/launcher/fact_checks.hpp"
 #include "cache/launcher/protocol.hpp"
 #include "util/depfile.hpp"
 #include "util/fingerprint.hpp"
@@ -15,7 +15,7 @@ namespace cudaci::launcher {
 namespace {
 
 /// Raise this whenever the key or the record changes its meaning.
-constexpr const char* k_key_format = "1";
+constexpr const char* k_key_format = "2";
 constexpr std::size_t k_length_digits = 16;
 
 std::string describe_cpu() {
@@ -49,10 +49,10 @@ fs::path toolkit_of(const fs::path& compiler, const CompileCall& call,
 }  // namespace
 
 void CompileRecord::append_to(const fs::path& object) const {
-  const std::string packed =
-      pack_fields({std::to_string(exit_code), std::to_string(milliseconds), out, err, dependencies,
-                   pack_fields(facts.absent), pack_fields(facts.present), pack_fields(facts.same),
-                   facts.unprovable});
+  const std::string packed = pack_fields(
+      {std::to_string(exit_code), std::to_string(milliseconds), out, err, dependencies,
+       pack_fields(facts.installed), facts.installed_contents, pack_fields(facts.absent),
+       pack_fields(facts.present), pack_fields(facts.same), facts.unprovable});
   const std::string length = std::to_string(packed.size());
   append_to_file(object, packed + std::string(k_length_digits - length.size(), '0') + length);
 }
@@ -73,7 +73,7 @@ std::optional<CompileRecord> CompileRecord::take_from(const fs::path& object) {
     object_size = end - *length;
     fields = unpack_fields(file.bytes().substr(object_size, *length)).value_or(Strings());
   }
-  if (fields.size() != 9) {
+  if (fields.size() != 11) {
     return std::nullopt;
   }
   fs::resize_file(object, object_size);
@@ -83,22 +83,18 @@ std::optional<CompileRecord> CompileRecord::take_from(const fs::path& object) {
                        fields[2],
                        fields[3],
                        fields[4],
-                       {{}, list(5), list(6), list(7), fields[8]}};
+                       {{}, list(5), fields[6], list(7), list(8), list(9), fields[10]}};
 }
 
 CompileJob::CompileJob(fs::path compiler, CompileCall call, Environment environment)
     : m_compiler(std::move(compiler)),
       m_call(std::move(call)),
-      m_environment(std::move(environment)),
+      m_environment(without_cache(std::move(environment))),
       m_aliases(m_call, fs::current_path(), m_environment.get(k_project_variable),
                 toolkit_of(m_compiler, m_call, m_environment)) {
-  const fs::path notes = m_environment.get(k_notes_variable);
-  m_environment.unset(
-      k_ccache_variable);  // A stand-in that the compiler starts just passes through.
-  m_environment.set("CCACHE_DISABLE", "1");
   fs::path host = m_compiler;
   if (m_call.is_nvcc) {
-    m_nvcc = identify_nvcc(m_compiler, notes);
+    m_nvcc = identify_nvcc(m_compiler, notes());
     if (m_nvcc.hash.empty()) {
       m_call.refuse("its nvcc is not inside a toolkit");
     }
@@ -107,7 +103,7 @@ CompileJob::CompileJob(fs::path compiler, CompileCall call, Environment environm
         m_environment);
   }
   if (!host.empty()) {
-    m_host = identify_host_compiler(host, m_call.system_flags, m_environment, notes);
+    m_host = identify_host_compiler(host, m_call.system_flags, m_environment, notes());
   }
   if (m_host.hash.empty()) {
     m_call.refuse("its host compiler is neither GCC nor Clang");
@@ -124,6 +120,8 @@ CompileJob::CompileJob(fs::path compiler, CompileCall call, Environment environm
     m_native += answer.out;
   }
 }
+
+fs::path CompileJob::notes() const { return m_environment.get(k_notes_variable); }
 
 std::string CompileJob::flags_key() const {
   Strings fields;
@@ -168,7 +166,8 @@ Strings CompileJob::macro_path_flags() const {
   return flags;
 }
 
-CompileRecord CompileJob::compile(const fs::path& object, const fs::path& depfile) const {
+CompileRecord CompileJob::compile(const fs::path& object, const fs::path& depfile,
+                                  InstalledHeaders installed) const {
   Strings command{m_compiler};
   append(command, macro_path_flags());
   append(command, m_call.arguments);
@@ -195,6 +194,9 @@ CompileRecord CompileJob::compile(const fs::path& object, const fs::path& depfil
   append(search_folders, m_host.include_folders);
   record.dependencies = m_aliases.shorten_text(join(dependencies, "\n"));
   record.facts = gather_include_facts(m_call, dependencies, search_folders, m_aliases);
+  if (installed == InstalledHeaders::checked_by_launcher) {
+    take_over_installed_headers(record.facts, m_aliases, notes());
+  }
   if (dependencies.empty()) {
     record.facts.unprovable = "the compiler listed no dependencies";
   }
@@ -210,11 +212,12 @@ CompileRecord CompileJob::compile(const fs::path& object, const fs::path& depfil
   return record;
 }
 
-void CompileJob::deliver(const CompileRecord& record, const fs::path& object) const {
-  write_all(STDOUT_FILENO, m_aliases.expand_text(record.out));
-  write_all(STDERR_FILENO, m_aliases.expand_text(record.err));
+CapturedOutput CompileJob::deliver(const CompileRecord& record, const fs::path& object) const {
+  CapturedOutput output{{.code = record.exit_code},
+                        m_aliases.expand_text(record.out),
+                        m_aliases.expand_text(record.err)};
   if (record.exit_code != 0) {
-    return;
+    return output;
   }
   if (const DepfileRequest& request = m_call.depfile; request.wanted) {
     Strings dependencies = split(m_aliases.expand_text(record.dependencies), "\n");
@@ -230,6 +233,7 @@ void CompileJob::deliver(const CompileRecord& record, const fs::path& object) co
                               dependencies, request.with_phony_targets));
   }
   move_file(object, m_call.output);
+  return output;
 }
 
 }  // namespace cudaci::launcher

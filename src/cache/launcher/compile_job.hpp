@@ -21,6 +21,10 @@ struct CompileRecord {
   static std::optional<CompileRecord> take_from(const fs::path& object);
 };
 
+/// The launcher checks installed headers faster. ccache can keep an object for each of their
+/// versions.
+enum class InstalledHeaders : std::uint8_t { checked_by_launcher, checked_by_ccache };
+
 /// A cacheable call with everything that decides its result.
 class CompileJob {
  public:
@@ -28,7 +32,8 @@ class CompileJob {
 
   const CompileCall& call() const { return m_call; }
   const PathAliases& aliases() const { return m_aliases; }
-  const Environment& environment() const { return m_environment; }
+  /// The folder for what is remembered about this machine's compilers and headers.
+  fs::path notes() const;
 
   /// Covers all but the contents of the source and its headers.
   std::string key() const;
@@ -36,9 +41,10 @@ class CompileJob {
   std::string flags_key() const;
 
   /// Runs the real compiler, with `object` and `depfile` in place of the caller's.
-  CompileRecord compile(const fs::path& object, const fs::path& depfile) const;
-  /// Gives the caller its object, dependency file and diagnostics.
-  void deliver(const CompileRecord& record, const fs::path& object) const;
+  CompileRecord compile(const fs::path& object, const fs::path& depfile,
+                        InstalledHeaders installed) const;
+  /// Puts the caller's object and dependency file in place, and returns its diagnostics.
+  CapturedOutput deliver(const CompileRecord& record, const fs::path& object) const;
 
  private:
   Strings macro_path_flags() const;

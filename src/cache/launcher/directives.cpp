@@ -97,7 +97,7 @@ Directives scan_directives(std::string_view text) {
   if (holds(text, ".incbin")) {
     found.unprovable = "it uses .incbin";
   }
-  if (holds(text, "__TIME__") || holds(text, "__TIMESTAMP__")) {
+  if (holds(text, "__DATE__") || holds(text, "__TIME__") || holds(text, "__TIMESTAMP__")) {
     found.unprovable = "it holds the time of its compilation";
   }
   return found;

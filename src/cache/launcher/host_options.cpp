@@ -157,13 +157,15 @@ bool read_host_option(CompileCall& call, const Strings& words, std::size_t& i) {
       starts_with_any(word,
                       {"--sysroot=", "--target=", "--gcc-toolchain=", "-stdlib=", "-nostdinc"}) ||
       is_one_of(word, {"-m32", "-m64", "-mx32"});
+  // CMake reads only the include folders from that output, and they are in the key.
+  const bool lists_search_folders = word == "-v" && call.is_configure_probe;
   if (word == "-c") {
     call.output_extension = ".o";
   } else if (is_one_of(word, {"-E", "-M", "-MM", "--version", "--help", "-###"})) {
     call.compiles_nothing = true;
   } else if (moves_system_folders) {
     call.system_flags.push_back(word);
-  } else if (!is_self_contained(word)) {
+  } else if (!is_self_contained(word) && !lists_search_folders) {
     call.refuse("the option " + std::string(before_any(word, "=,")) + " is not known to be safe");
   }
   call.for_native_cpu = call.for_native_cpu || contains(word, "=native");

@@ -1,7 +1,6 @@
 #include "cache/launcher/include_facts.hpp"
 
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <set>
 #include <unordered_map>
@@ -78,6 +77,7 @@ class FactGatherer {
     for (const auto& name : m_tested) {
       keep_if_absolute(name);
     }
+    sort_by_folder(m_facts.absent);
     return std::move(m_facts);
   }
 
@@ -218,13 +218,6 @@ class FactGatherer {
   std::set<std::string> m_found_by_alias;
 };
 
-bool is_same_file(const std::string& a, const std::string& b) {
-  struct stat first{};
-  struct stat second{};
-  return ::stat(a.c_str(), &first) == 0 && ::stat(b.c_str(), &second) == 0 &&
-         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 }  // namespace
 
 IncludeFacts gather_include_facts(const CompileCall& call, const Strings& dependencies,
@@ -232,16 +225,9 @@ IncludeFacts gather_include_facts(const CompileCall& call, const Strings& depend
   return FactGatherer(search_folders, aliases).gather(call, dependencies);
 }
 
-bool still_hold(const IncludeFacts& facts, const PathAliases& aliases) {
-  for (std::size_t i = 0; i + 1 < facts.same.size(); i += 2) {
-    if (!is_same_file(aliases.expand(facts.same[i]), aliases.expand(facts.same[i + 1]))) {
-      return false;
-    }
-  }
-  const auto exists = [&](const std::string& path) {
-    return ::access(aliases.expand(path).c_str(), F_OK) == 0;
-  };
-  return std::ranges::all_of(facts.present, exists) && std::ranges::none_of(facts.absent, exists);
+void sort_by_folder(Strings& paths) {
+  std::ranges::stable_sort(paths, {},
+                           [](std::string_view path) { return path.substr(0, path.rfind('/')); });
 }
 
 }  // namespace cudaci::launcher

@@ -8,6 +8,9 @@ namespace cudaci::launcher {
 struct IncludeFacts {
   /// Files whose contents must be unchanged. ccache checks these.
   Strings read;
+  /// More such files, which the launcher checks, and one fingerprint of them all.
+  Strings installed;
+  std::string installed_contents;
   /// Where a header was looked for, or may have been, and there was none.
   Strings absent;
   /// Files whose presence __has_include may have seen.
@@ -21,7 +24,7 @@ struct IncludeFacts {
 IncludeFacts gather_include_facts(const CompileCall& call, const Strings& dependencies,
                                   const Strings& search_folders, const PathAliases& aliases);
 
-/// Checks all but `read`.
-bool still_hold(const IncludeFacts& facts, const PathAliases& aliases);
+/// Puts the files of each folder side by side, which makes them quicker to check.
+void sort_by_folder(Strings& paths);
 
 }  // namespace cudaci::launcher

@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "cache/launcher/cmake_identification.hpp"
 #include "cache/launcher/through_ccache.hpp"
 
 namespace cudaci::launcher {
@@ -29,10 +30,8 @@ volatile std::sig_atomic_t g_signal = 0;
   throw file_error("run", program, errno);
 }
 
-[[noreturn]] void run_uncached(Invocation invocation) {
-  invocation.environment.unset(k_ccache_variable);
-  invocation.environment.set("CCACHE_DISABLE", "1");
-  become(invocation.compiler, invocation.arguments, invocation.environment);
+[[noreturn]] void run_uncached(const Invocation& invocation) {
+  become(invocation.compiler, invocation.arguments, without_cache(invocation.environment));
 }
 
 /// Finds the compiler behind any number of wrappers, so that nothing is wrapped twice.
@@ -70,50 +69,36 @@ void outlive_interrupts() {
   }
 }
 
-/// CMake's and Meson's trial compiles ask about the machine, so they must really run.
-bool is_configure_probe() {
-  const std::string folder = fs::current_path();
-  return contains(folder, "/CMakeFiles/CMakeScratch") || contains(folder, "/CMakeFiles/CMakeTmp") ||
-         contains(folder, "/CompilerId") || contains(folder, "/meson-private");
-}
-
 int launch(const Invocation& invocation) {
-  if (!invocation.environment.has(k_ccache_variable) || is_configure_probe()) {
+  if (!invocation.environment.has(k_ccache_variable)) {
     run_uncached(invocation);
   }
-  const CompileCall call =
-      parse_compile_call(invocation.is_nvcc(), invocation.arguments, invocation.environment);
-  if (call.compiles_nothing) {
+  const CompileCall call = invocation.parse();
+  // The host compiler answers a probe about as fast as the cache would.
+  if (call.compiles_nothing || (call.is_configure_probe && !call.is_nvcc)) {
     run_uncached(invocation);
   }
 
-  CompileEvent event{.outcome = CompileEvent::Outcome::uncacheable,
-                     .is_nvcc = call.is_nvcc,
-                     .reason = call.uncacheable};
-  std::optional<int> status;
-  if (call.uncacheable.empty()) {
-    try {
-      const CompileJob job(invocation.compiler, call, invocation.environment);
-      event.flags = job.flags_key();
-      event.reason = job.call().uncacheable.empty() ? "ccache failed" : job.call().uncacheable;
-      outlive_interrupts();
-      if (job.call().uncacheable.empty()) {
-        status = compile_through_ccache(invocation, job, event);
-      }
-    } catch (const std::exception& problem) {  // Trouble with the cache never fails a build.
-      event = {.outcome = CompileEvent::Outcome::uncacheable,
-               .is_nvcc = call.is_nvcc,
-               .reason = problem.what()};
-    }
+  outlive_interrupts();
+  CompileEvent event;
+  auto output = compile_through_ccache(invocation, call, event);
+  if (!output && call.is_configure_probe) {
+    output = answer_cmake_identification(invocation);
+  }
+  if (output) {
+    write_all(STDOUT_FILENO, output->out);
+    write_all(STDERR_FILENO, output->err);
   }
   if (g_signal != 0) {
     return 128 + g_signal;
   }
-  log_compile(invocation.environment.get(k_log_variable), event);
-  if (!status) {
+  if (!call.is_configure_probe) {
+    log_compile(invocation.environment.get(k_log_variable), event);
+  }
+  if (!output) {
     run_uncached(invocation);
   }
-  return *status;
+  return output->status.code;
 }
 
 int run(Strings words) {

@@ -226,7 +226,8 @@ void read_nvcc_options(CompileCall& call, const Strings& words, Strings* kept) {
       if (passed_on) {
         apply_option(call, *option);
       }
-    } else if (starts_with_any(words[i], {"-o", "-ldir", "-lib", "-link", "-ltoir", "-fdevice-"})) {
+    } else if (starts_with_any(words[i],
+                               {"-o", "-v", "-ldir", "-lib", "-link", "-ltoir", "-fdevice-"})) {
       // nvcc's own, though they look like options of the host compiler.
       call.refuse("the option " + std::string(before_any(words[i], "=")) +
                   " is not known to be safe");

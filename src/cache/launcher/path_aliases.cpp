@@ -81,16 +81,25 @@ std::string PathAliases::expand(const std::string& path) const {
   return alias == m_aliases.end() ? path : alias->folder.native() + path.substr(alias->name.size());
 }
 
+bool PathAliases::is_installed(std::string_view path) {
+  return starts_with_any(path, {"/", "cuda/"});
+}
+
 std::string PathAliases::shorten_text(std::string text) const {
   for (const auto& alias : m_aliases) {
-    text = replace_all(text, alias.folder.native() + "/", marker(alias));
+    if (alias.folder == "/") {
+      continue;
+    }
+    for (const char* next : {"/", "\n"}) {
+      text = replace_all(text, alias.folder.native() + next, marker(alias) + next);
+    }
   }
   return text;
 }
 
 std::string PathAliases::expand_text(std::string text) const {
   for (const auto& alias : m_aliases) {
-    text = replace_all(text, marker(alias), alias.folder.native() + "/");
+    text = replace_all(text, marker(alias), alias.folder.native());
   }
   return text;
 }

@@ -28,7 +28,10 @@ class PathAliases {
   /// The reverse of shorten, as an absolute path.
   std::string expand(const std::string& path) const;
 
-  // The same for paths anywhere in a text, such as a compiler's warnings.
+  /// True for a shortened path in the toolkit or outside every named folder.
+  static bool is_installed(std::string_view path);
+
+  // Shorten and expand for paths anywhere in a text, such as a compiler's warnings.
   std::string shorten_text(std::string text) const;
   std::string expand_text(std::string text) const;
 

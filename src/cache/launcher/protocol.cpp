@@ -4,6 +4,12 @@
 
 namespace cudaci::launcher {
 
+Environment without_cache(Environment environment) {
+  environment.unset(k_ccache_variable);
+  environment.set("CCACHE_DISABLE", "1");
+  return environment;
+}
+
 void log_compile(const fs::path& log, const CompileEvent& event) {
   if (log.empty() || !is_file(log)) {
     return;

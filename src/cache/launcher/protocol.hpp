@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "util/environment.hpp"
 #include "util/files.hpp"
 #include "util/strings.hpp"
 
@@ -22,6 +23,9 @@ inline constexpr const char* k_project_variable = "CUDA_CI_LAUNCHER_PROJECT";
 inline constexpr const char* k_toolkit_variable = "CUDA_CI_LAUNCHER_TOOLKIT";
 inline constexpr const char* k_notes_variable = "CUDA_CI_LAUNCHER_NOTES";
 inline constexpr const char* k_log_variable = "CUDA_CI_LAUNCHER_LOG";
+
+/// The environment for a real compiler: a stand-in or a ccache that it starts just passes through.
+Environment without_cache(Environment environment);
 
 /// One line of the compile log.
 struct CompileEvent {

@@ -1,5 +1,6 @@
 #include "cache/launcher/through_ccache.hpp"
 
+#include "cache/launcher/fact_checks.hpp"
 #include "util/depfile.hpp"
 #include "util/records.hpp"
 
@@ -11,12 +12,17 @@ constexpr const char* k_invocation = "invocation";
 constexpr const char* k_compiled = "compiled";
 constexpr const char* k_object = "object.o";
 constexpr const char* k_depfile = "object.d";
+constexpr const char* k_source = "source.c";
+/// Stands for the installed headers in what ccache sees. Without it, no entry whose installed
+/// headers the launcher checks can match.
+constexpr const char* k_installed = "installed.h";
 
 void prepare_scratch(const fs::path& scratch, const Invocation& invocation, const CompileJob& job) {
   for (const auto& alias : job.aliases().all()) {
     make_symlink(alias.folder, scratch / alias.name);
   }
-  make_symlink(fs::absolute(job.call().sources[0]), scratch / "source.c");
+  make_symlink(fs::absolute(job.call().sources[0]), scratch / k_source);
+  make_symlink(k_source, scratch / k_installed);
   make_symlink(own_executable(), scratch / "compiler");
   write_file(
       scratch / k_invocation,
@@ -34,9 +40,39 @@ void run_ccache(const fs::path& scratch, const Invocation& invocation, const Com
   }
   remove_tree(scratch / k_object);
   capture({{invocation.environment.get(k_ccache_variable), scratch / "compiler",
-            "-DKEY=" + job.key(), "-c", "source.c", "-o", k_object, "-MD", "-MF", k_depfile},
+            "-DKEY=" + job.key(), "-c", k_source, "-o", k_object, "-MD", "-MF", k_depfile},
            environment,
            scratch});
+}
+
+std::optional<CapturedOutput> serve(const Invocation& invocation, const CompileJob& job,
+                                    CompileEvent& event) {
+  const TemporaryFolder folder;
+  const fs::path& scratch = folder.path();
+  prepare_scratch(scratch, invocation, job);
+  for (const bool recompile : {false, false, true}) {
+    run_ccache(scratch, invocation, job, recompile);
+    const bool compiled = is_file(scratch / k_compiled);
+    const fs::path object = scratch / (compiled ? k_compiled : k_object);
+    const auto record = CompileRecord::take_from(object);
+    if (!record) {
+      break;
+    }
+    if (!compiled && !still_hold(record->facts, job.aliases(), job.notes())) {
+      // The object may be right for another machine or toolkit. From here on ccache sees every
+      // header, so that it can keep one for each.
+      remove_tree(scratch / k_installed);
+      continue;
+    }
+    using enum CompileEvent::Outcome;
+    const auto cacheable_outcome = compiled ? miss : hit;
+    event.outcome = record->facts.unprovable.empty() ? cacheable_outcome : uncacheable;
+    event.reason = record->facts.unprovable;
+    event.milliseconds = record->milliseconds;
+    return job.deliver(*record, object);
+  }
+  event.reason = "ccache failed";
+  return std::nullopt;
 }
 
 }  // namespace
@@ -64,32 +100,25 @@ Environment ccache_environment(const Environment& environment) {
   return result;
 }
 
-std::optional<int> compile_through_ccache(const Invocation& invocation, const CompileJob& job,
-                                          CompileEvent& event) {
-  const TemporaryFolder folder;
-  const fs::path& scratch = folder.path();
-  prepare_scratch(scratch, invocation, job);
-  for (const bool recompile : {false, true}) {
-    run_ccache(scratch, invocation, job, recompile);
-    const bool compiled = is_file(scratch / k_compiled);
-    const fs::path object = scratch / (compiled ? k_compiled : k_object);
-    const auto record = CompileRecord::take_from(object);
-    if (!record) {
-      break;
-    }
-    // ccache has checked the files that were read. The files that were not are left to us.
-    if (!compiled && !still_hold(record->facts, job.aliases())) {
-      continue;
-    }
-    using enum CompileEvent::Outcome;
-    const auto cacheable_outcome = compiled ? miss : hit;
-    event.outcome = record->facts.unprovable.empty() ? cacheable_outcome : uncacheable;
-    event.reason = record->facts.unprovable;
-    event.milliseconds = record->milliseconds;
-    job.deliver(*record, object);
-    return record->exit_code;
+std::optional<CapturedOutput> compile_through_ccache(const Invocation& invocation,
+                                                     const CompileCall& call, CompileEvent& event) {
+  const CompileEvent uncached{.outcome = CompileEvent::Outcome::uncacheable,
+                              .is_nvcc = call.is_nvcc,
+                              .reason = call.uncacheable};
+  event = uncached;
+  if (!call.uncacheable.empty() || call.compiles_nothing) {
+    return std::nullopt;
   }
-  return std::nullopt;
+  try {
+    const CompileJob job(invocation.compiler, call, invocation.environment);
+    event.flags = job.flags_key();
+    event.reason = job.call().uncacheable;
+    return event.reason.empty() ? serve(invocation, job, event) : std::nullopt;
+  } catch (const std::exception& problem) {  // Trouble with the cache never fails a build.
+    event = uncached;
+    event.reason = problem.what();
+    return std::nullopt;
+  }
 }
 
 int compile_for_ccache(const fs::path& scratch) {
@@ -104,18 +133,21 @@ int compile_for_ccache(const fs::path& scratch) {
   }
   fs::current_path(fields[0]);
 
-  const CompileJob job(
-      invocation.compiler,
-      parse_compile_call(invocation.is_nvcc(), invocation.arguments, invocation.environment),
-      invocation.environment);
+  const CompileJob job(invocation.compiler, invocation.parse(), invocation.environment);
   const fs::path object = scratch / ("output" + job.call().output_extension);
-  const CompileRecord record = job.compile(object, scratch / "output.d");
+  const InstalledHeaders installed = is_link(scratch / k_installed)
+                                         ? InstalledHeaders::checked_by_launcher
+                                         : InstalledHeaders::checked_by_ccache;
+  CompileRecord record = job.compile(object, scratch / "output.d", installed);
   record.append_to(object);
   move_file(object, scratch / k_compiled);
   if (record.exit_code != 0 || !record.facts.unprovable.empty()) {
     return 1;
   }
   link_or_copy(scratch / k_compiled, scratch / k_object);
+  if (installed == InstalledHeaders::checked_by_launcher) {
+    record.facts.read.emplace_back(k_installed);
+  }
   write_file(scratch / k_depfile, format_depfile({k_object}, record.facts.read, false));
   return 0;
 }

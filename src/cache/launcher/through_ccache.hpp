@@ -18,12 +18,13 @@ struct Invocation {
   Environment environment;
 
   bool is_nvcc() const { return compiler.filename().native().starts_with("nvcc"); }
+  CompileCall parse() const { return parse_compile_call(is_nvcc(), arguments, environment); }
 };
 
-/// Serves a job from the cache, or compiles and stores it. Returns the exit status, or nothing
-/// if ccache itself failed, in which case nothing was delivered.
-std::optional<int> compile_through_ccache(const Invocation& invocation, const CompileJob& job,
-                                          CompileEvent& event);
+/// Serves a call from the cache, or compiles and stores it, and says which in `event`. Returns the
+/// compiler's status and diagnostics, or nothing if the call must run uncached.
+std::optional<CapturedOutput> compile_through_ccache(const Invocation& invocation,
+                                                     const CompileCall& call, CompileEvent& event);
 
 /// What the launcher does when ccache starts it.
 int compile_for_ccache(const fs::path& scratch);

@@ -25,8 +25,9 @@ TEST_CASE("a call that reads or writes what the key cannot see is refused") {
   const std::string source = " " + (folder.path() / "k.cu").string() + " ";
   CHECK(call_of(true, "-c" + source + "-O3 -Xcompiler -fPIC").uncacheable.empty());
   CHECK(call_of(false, "-c -x c++" + source).uncacheable.empty());
-  for (const char* flags : {"--keep", "other.cu", "--an-option-of-the-future", "-optf no-such-file",
-                            "-Xcompiler -fprofile-use", "-Xcompiler -MF,x.d", "--time t.csv"}) {
+  for (const char* flags :
+       {"--keep", "-v", "-Xcompiler=-v", "other.cu", "--an-option-of-the-future",
+        "-optf no-such-file", "-Xcompiler -fprofile-use", "-Xcompiler -MF,x.d", "--time t.csv"}) {
     CAPTURE(flags);
     CHECK(!call_of(true, "-c" + source + flags).uncacheable.empty());
   }
