@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import json
 import shutil
-from collections import defaultdict
+import statistics
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
 
-from measure import DATA, PROGRAM, fresh, heading, row, run
+from measure import DATA, PROGRAM, TOOLS, fresh, heading, row, run
 
+FILES = 40
+HITS_EACH = 5
 PLAIN = """
 __global__ void kernel_N(float* x, int n) {
   for (int i = threadIdx.x; i < n; i += blockDim.x) x[i] = sinf(x[i] * N) + powf(x[i], 1.5f);
@@ -27,67 +32,106 @@ project(generated CUDA)
 file(GLOB sources *.cu)
 add_library(generated ${sources})
 """
+WORK = DATA / "cache"
 
-work = fresh(DATA / "cache")
-project = fresh(work / "project")
-(project / "CMakeLists.txt").write_text(PROJECT)
-(project / "cuda-ci.yml").write_text("arch: [80, 90]\n")
-for number in range(40):
-    (project / f"k{number}.cu").write_text(
-        (PLAIN if number % 4 else WITH_CUB)
-        .replace("_N", f"_{number}")
-        .replace(" N)", f" {number})")
-    )
-shutil.copytree(project, work / "clone")
 
-exported = json.loads(
-    run([PROGRAM, "setup", "--json", "--cache-dir", work / "ours"], project).output
-)["env"]
-# Plain ccache gets the real nvcc, under its own name.
-bare = work / "toolkit"
-run(["cp", "-al", exported["CUDA_PATH"], bare])
-(bare / "bin/nvcc.real").replace(bare / "bin/nvcc")
-ways = {
-    "no cache": ([bare / "bin/nvcc"], {}),
-    "ours": ([exported["NVCC"]], exported),
-    "ccache": (
-        [exported["CUDA_CI_LAUNCHER_CCACHE"], bare / "bin/nvcc"],
-        {"CCACHE_DIR": work / "plain"},
-    ),
-}
-totals: dict[str, float] = defaultdict(float)
-# The files are of two kinds, so a fifth of them gives the same ratios as all.
-for source in (project / f"k{number}.cu" for number in range(8)):
-    for way, (compiler, env) in ways.items():
-        command = [
-            *compiler,
-            *exported["NVCC_GENCODE"].split(),
-            "-O3",
-            "-MD",
-            "-MF",
-            work / "k.d",
-            "-c",
-            source,
-            "-o",
-            work / "k.o",
-        ]
-        totals[way + " miss"] += run(command, project, env).seconds
-        if way != "no cache":
-            totals[way + " hit"] += min(run(command, project, env).seconds for _ in range(3))
+@dataclass
+class Way:
+    """One way to compile, and the seconds that it has taken over all files."""
 
-cold, warm = (
-    run([PROGRAM, "build", "--json", "--cache-dir", work / "built"], folder)
-    for folder in (project, work / "clone")
-)
-assert json.loads(warm.output)["cache"]["hits"] == 40
-heading("40 files, 10 of them with CUB")
-row(
-    "hits of 8 of them, one by one",
-    totals["ours hit"],
-    ("plain ccache", totals["ccache hit"]),
-    "1.25",
-)
-row("misses of those 8", totals["ours miss"], ("no cache", totals["no cache miss"]), "1.03")
-row("the same", totals["ours miss"], ("plain ccache", totals["ccache miss"]))
-row("warm build of a fresh clone, with configure", warm.seconds, ("cold", cold.seconds), "0.05")
-shutil.rmtree(work)
+    compiler: list[object]
+    env: dict[str, object]
+    miss: float = 0
+    hit: float = 0
+
+    def compile(self, source: Path, flags: list[str]) -> float:
+        """Time one compile, spelled as CMake spells it."""
+        outputs = ["-MD", "-MF", WORK / "k.d", "-o", WORK / "k.o"]
+        command = [*self.compiler, *flags, "-O3", *outputs, "-c", source]
+        return run(command, source.parent, self.env).seconds
+
+
+def generate_project() -> Path:
+    """Write and commit the project. Every fourth file uses CUB."""
+    project = fresh(WORK / "project")
+    (project / "CMakeLists.txt").write_text(PROJECT)
+    (project / "cuda-ci.yml").write_text("arch: [80, 90]\n")
+    for number in range(FILES):
+        text = PLAIN if number % 4 else WITH_CUB
+        (project / f"k{number}.cu").write_text(
+            text.replace("_N", f"_{number}").replace(" N)", f" {number})")
+        )
+    git = ["git", "-c", "user.name=bench", "-c", "user.email=bench@bench.invalid"]
+    for words in (["init"], ["add", "."], ["commit", "-m", "Generate"]):
+        run([*git, *words], project)
+    return project
+
+
+def take_turns(uncached: Way, cached: list[Way], project: Path, flags: list[str]) -> None:
+    """Compile each file in every way before the next, so that a slow spell hits all alike."""
+    ways = [uncached, *cached]
+    for number in range(FILES):
+        source, first = project / f"k{number}.cu", number % len(ways)
+        for way in ways[first:] + ways[:first]:
+            way.miss += way.compile(source, flags)
+        rounds = [[way.compile(source, flags) for way in cached] for _ in range(HITS_EACH)]
+        for way, seconds in zip(cached, zip(*rounds, strict=True), strict=True):
+            way.hit += statistics.median(seconds)
+
+
+def compare_compiles(project: Path, exported: dict[str, str]) -> None:
+    """Print what hits and misses cost, with Debian's ccache and with the newest."""
+    # Plain ccache gets the real nvcc, under its own name.
+    run(["cp", "-al", exported["CUDA_PATH"], WORK / "toolkit"])
+    nvcc = (WORK / "toolkit/bin/nvcc.real").replace(WORK / "toolkit/bin/nvcc")
+    log = WORK / "compiles"
+    log.touch()
+    uncached, pairs = Way([nvcc], {}), {}
+    for ccache in (Path("/usr/bin/ccache"), TOOLS / "ccache"):
+        version = run([ccache, "--version"]).output.split()[2]
+        settings = {
+            "CUDA_CI_LAUNCHER_CCACHE": ccache,
+            "CUDA_CI_LAUNCHER_CACHE": WORK / f"ours-{version}",
+            "CUDA_CI_LAUNCHER_LOG": log,
+        }
+        pairs[version] = (
+            Way([exported["NVCC"]], {**exported, **settings}),
+            Way([ccache, nvcc], {"CCACHE_DIR": WORK / f"plain-{version}"}),
+        )
+    cached = [way for pair in pairs.values() for way in pair]
+    take_turns(uncached, cached, project, exported["NVCC_GENCODE"].split())
+
+    outcomes = Counter(line[:3] for line in log.read_text().splitlines())
+    assert outcomes == {"1:0": len(pairs) * FILES * HITS_EACH, "1:1": len(pairs) * FILES}
+    for version, (ours, plain) in pairs.items():
+        counts = run([plain.compiler[0], "--print-stats"], env=plain.env).output.splitlines()
+        assert f"direct_cache_hit\t{FILES * HITS_EACH}" in counts
+        row(f"hits, with ccache {version}", ours.hit, ("plain ccache", plain.hit), "1.25")
+        row(f"misses, with ccache {version}", ours.miss, ("no cache", uncached.miss), "1.03")
+        row("the same", ours.miss, ("plain ccache", plain.miss))
+
+
+def compare_builds(project: Path, exported: dict[str, str]) -> None:
+    """Print a warm build beside a cold one. As on a hosted runner, only the cache is carried."""
+    run(["git", "clone", project, WORK / "clone"])
+    builds = []
+    for folder in (project, WORK / "clone"):
+        shutil.rmtree(exported["CUDA_CI_LAUNCHER_NOTES"], ignore_errors=True)
+        builds.append(run([PROGRAM, "build", "--json", "--cache-dir", WORK / "built"], folder))
+    assert [json.loads(build.output)["cache"]["hits"] for build in builds] == [0, FILES]
+    cold, warm = (build.seconds for build in builds)
+    row("warm build of a fresh clone, with configure", warm, ("cold", cold), "0.05")
+
+
+def main() -> None:
+    """Print the table."""
+    fresh(WORK)
+    project = generate_project()
+    exported = json.loads(run([PROGRAM, "setup", "--json"], project).output)["env"]
+    heading(f"{FILES} files, {FILES // 4} of them with CUB")
+    compare_builds(project, exported)
+    compare_compiles(project, exported)
+    shutil.rmtree(WORK)
+
+
+main()
