@@ -1,6 +1,7 @@
 #include "cache/compiler_cache.hpp"
 
 #include "cache/ccache_program.hpp"
+#include "cache/jit_cache.hpp"
 #include "cache/launcher/through_ccache.hpp"
 #include "cache/launcher_image.hpp"
 #include "util/fingerprint.hpp"
@@ -132,6 +133,7 @@ CompilerCache set_up_compiler_cache(const Plan& plan, const Supply& supply,
 
 void trim_compiler_cache(const CompilerCache& cache, std::uint64_t size_limit,
                          std::uint64_t unused_seconds, const Environment& environment) {
+  const std::uint64_t room = size_limit - trim_jit_caches(cache.folder, size_limit);
   if (!cache.is_on() || !is_folder(cache.folder)) {
     return;
   }
@@ -140,10 +142,10 @@ void trim_compiler_cache(const CompilerCache& cache, std::uint64_t size_limit,
     append(command, {"--evict-older-than", std::to_string(unused_seconds) + "s"});
   }
   command.emplace_back("--cleanup");
-  const CapturedOutput output = capture(
-      {command,
-       ccache_environment(environment.with(
-           {{k_cache_variable, cache.folder}, {k_cache_size_variable, ccache_size(size_limit)}}))});
+  const CapturedOutput output =
+      capture({command,
+               ccache_environment(environment.with({{k_cache_variable, cache.folder},
+                                                    {k_cache_size_variable, ccache_size(room)}}))});
   if (!output.status.ok()) {
     log::warn("the compiler cache could not be trimmed: {}", trim(output.err));
   }

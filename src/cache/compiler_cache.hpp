@@ -20,7 +20,7 @@ CompilerCache set_up_compiler_cache(const Plan& plan, const Supply& supply,
                                     const Toolchain& toolchain, Exports& exports);
 
 /// Drops what has not been used for `unused_seconds` (if not 0), and then what passes the size
-/// limit. Trouble is only a warning.
+/// limit, JIT caches included. Trouble is only a warning.
 void trim_compiler_cache(const CompilerCache& cache, std::uint64_t size_limit,
                          std::uint64_t unused_seconds, const Environment& environment);
 

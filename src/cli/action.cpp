@@ -1,6 +1,7 @@
 #include <cstdlib>
 
 #include "cache/actions_cache.hpp"
+#include "cache/jit_cache.hpp"
 #include "cli/commands.hpp"
 #include "cli/pipeline.hpp"
 #include "config/action_inputs.hpp"
@@ -78,6 +79,11 @@ void run_stages(Pipeline& pipeline, Report& report, bool uses_actions_cache, Var
   const Plan& plan = pipeline.plan();
   const bool may_save = uses_actions_cache && plan.settings.action.save_cache &&
                         setup.cache.is_on() && (plan.stages.build || plan.stages.verify);
+  if (uses_actions_cache) {
+    // Here, because with `stages: setup` we do not run again before the save.
+    drop_other_jit_caches(plan.settings.cache.dir, setup.toolchain.identity);
+    trim_jit_caches(plan.settings.cache.dir, plan.settings.cache.size);
+  }
   const Paths before = cache_contents(setup.cache.folder);
   outputs["cache-hit"] = before.empty() ? "false" : "true";
   const Stopwatch watch;
@@ -89,7 +95,9 @@ void run_stages(Pipeline& pipeline, Report& report, bool uses_actions_cache, Var
   // After a failure, the entries that the build did not reach are still good.
   const bool used_all_it_needs =
       report.build && report.build->cache.hits + report.build->cache.misses > 0;
-  if (!may_save || cache_contents(setup.cache.folder) == before) {
+  // A miss can also replace an entry under its old name.
+  const bool missed = report.build && report.build->cache.misses > 0;
+  if (!may_save || (!missed && cache_contents(setup.cache.folder) == before)) {
     return;
   }
   constexpr std::uint64_t margin = 2;

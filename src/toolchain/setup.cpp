@@ -1,5 +1,6 @@
 #include "toolchain/setup.hpp"
 
+#include "cache/jit_cache.hpp"
 #include "toolchain/requirements.hpp"
 #include "toolchain/sources.hpp"
 namespace cudaci {
@@ -24,7 +25,7 @@ Setup set_up_environment(const Plan& plan, const Supply& supply, Toolchain toolc
   }
   if (settings.build.jit) {
     export_jit_cache(setup.exports,
-                     compiler_cache_folder(settings) / "jit" / setup.toolchain.identity);
+                     jit_cache_folder(compiler_cache_folder(settings), setup.toolchain.identity));
   }
   return setup;
 }

@@ -202,6 +202,21 @@ def test_githubs_cache_is_left_alone_on_self_hosted_runners_and_sensitive_runs(f
     assert "restore" in step("prepare", {"stages": "setup", "enable-cache": "true"}, **env).outputs
 
 
+def test_the_saved_cache_holds_one_toolchains_jit_cache_within_the_size_limit(fake, step):
+    def fill(name, kib, **inputs):
+        command = (
+            f'mkdir -p "$TRITON_CACHE_DIR"; head -c {kib}K /dev/urandom >"$TRITON_CACHE_DIR/{name}"'
+        )
+        settings = {"stages": "build", "build-jit": "true", "cache-size": "1M", **inputs}
+        assert step("run", {"build-command": command, **settings}).outputs["save"] == "true"
+        return sorted(path.name for path in fake.project.glob(".cuda-ci-cache/jit/*/triton/*"))
+
+    assert fill("a", 200) == ["a"]
+    assert fill("b", 200) == ["a", "b"]
+    assert fill("c", 200, components="cublas") == ["c"]
+    assert fill("d", 400, components="cublas") == []
+
+
 def test_inputs_stay_text_and_are_checked(fake, step):
     fake.write({"cuda-ci.yml": 'env: {LINES: "a\\nEVIL=1", API_KEY: hunter2}\n'})
     exported = step(

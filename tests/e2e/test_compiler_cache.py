@@ -485,6 +485,15 @@ def test_real_redis_serves_other_machines_and_pull_requests_only_read(fake, tmp_
             redis.kill()
 
 
+def test_prune_keeps_the_newest_jit_caches_that_fit_and_what_is_not_ours(fake, tmp_path):
+    jit = tmp_path / "cache/jit"
+    for age, name in enumerate(("b" * 32, "c" * 32, "sha256:" + "a" * 64, "the user's")):
+        write(jit / name, {"kernel": "x" * 200_000})
+        os.utime(jit / name / "kernel", (1000 - age, 1000 - age))
+    fake("cache", "prune", "--cache-size", "1M").says("Removed the JIT cache", "a" * 32)
+    assert sorted(path.name for path in jit.iterdir()) == ["b" * 32, "c" * 32, "the user's"]
+
+
 def test_a_compiler_killed_for_memory_is_reported_as_that(real):
     real.write(
         {
