@@ -332,6 +332,35 @@ def test_a_header_that_changes_during_a_compile_is_not_stored(fake):
     assert "new" in shell("nm", fake.project / "f.o")
 
 
+def test_a_header_that_comes_to_shadow_another_during_a_compile_is_not_missed(fake):
+    script = '#!/bin/sh\n/usr/bin/gcc "$@" && case "$*" in *f.c*) sleep 0.1; cp -n new.h early/f.h;; esac\n'
+    fake.write(
+        {"f.c": "#include <f.h>", "late/f.h": "int old;", "new.h": "int new;", "gcc": script}
+    )
+    (fake.project / "early").mkdir()
+    compiler, command = Compiler(fake), ("ccache", "./gcc", "-Iearly", "-Ilate", "-c", "f.c")
+    assert [compiler.outcome(*command) for _ in range(2)] == ["uncacheable", "miss"]
+    assert "new" in shell("nm", fake.project / "f.o")
+
+
+def test_a_header_that_changes_just_before_ccache_hashes_it_gives_no_stale_hit(fake):
+    fake.write(
+        {
+            "f.c": '#include "f.h"',
+            "f.h": "int old;",
+            "compiler": f'#!/bin/sh\n./compiler && echo "int new;" >{fake.project}/f.h\n',
+            "racing": f'#!/bin/sh\nshift\nexec {CCACHES["debian"]} {fake.project}/compiler "$@"\n',
+        }
+    )
+    compiler = Compiler(fake)
+    command = (compiler.env["CC"], "-c", "f.c")
+    racing = {"CUDA_CI_LAUNCHER_CCACHE": str(fake.project / "racing")}
+    assert compiler.outcome(*command, env=racing) == "miss"
+    assert "old" in shell("nm", fake.project / "f.o")
+    assert [compiler.outcome(*command) for _ in range(2)] == ["miss", "hit"]
+    assert "new" in shell("nm", fake.project / "f.o")
+
+
 def test_a_hit_from_another_checkout_is_what_a_miss_would_be(real, tmp_path):
     files = {
         "src/f.c": '#include "f.h"\nconst char* f = __FILE__;',

@@ -1,10 +1,7 @@
 #include "cache/launcher/compile_job.hpp"
 
-#include <sys/stat.h>
-
 #include <ctime>
 
-#include "cache/launcher/fact_checks.hpp"
 #include "cache/launcher/protocol.hpp"
 #include "util/depfile.hpp"
 #include "util/fingerprint.hpp"
@@ -30,16 +27,6 @@ std::string describe_cpu() {
   return description;
 }
 
-bool changed_since(const std::string& path, const timespec& moment) {
-  struct stat status{};
-  if (::stat(path.c_str(), &status) != 0) {
-    return true;
-  }
-  // Each new toolkit root links to the store's files, which moves their ctime.
-  const timespec& changed = status.st_nlink == 1 ? status.st_ctim : status.st_mtim;
-  return std::pair(changed.tv_sec, changed.tv_nsec) > std::pair(moment.tv_sec, moment.tv_nsec);
-}
-
 fs::path toolkit_of(const fs::path& compiler, const CompileCall& call,
                     const Environment& environment) {
   return call.is_nvcc ? compiler.parent_path().parent_path()
@@ -49,10 +36,10 @@ fs::path toolkit_of(const fs::path& compiler, const CompileCall& call,
 }  // namespace
 
 void CompileRecord::append_to(const fs::path& object) const {
-  const std::string packed = pack_fields(
-      {std::to_string(exit_code), std::to_string(milliseconds), out, err, dependencies,
-       pack_fields(facts.installed), facts.installed_contents, pack_fields(facts.absent),
-       pack_fields(facts.present), pack_fields(facts.same), facts.unprovable});
+  const std::string packed =
+      pack_fields({std::to_string(exit_code), std::to_string(milliseconds), out, err, dependencies,
+                   pack_fields(facts.read), facts.contents, pack_fields(facts.absent),
+                   pack_fields(facts.present), pack_fields(facts.same), facts.unprovable});
   const std::string length = std::to_string(packed.size());
   append_to_file(object, packed + std::string(k_length_digits - length.size(), '0') + length);
 }
@@ -83,7 +70,7 @@ std::optional<CompileRecord> CompileRecord::take_from(const fs::path& object) {
                        fields[2],
                        fields[3],
                        fields[4],
-                       {{}, list(5), fields[6], list(7), list(8), list(9), fields[10]}};
+                       {list(5), fields[6], list(7), list(8), list(9), fields[10]}};
 }
 
 CompileJob::CompileJob(fs::path compiler, CompileCall call, Environment environment)
@@ -166,8 +153,7 @@ Strings CompileJob::macro_path_flags() const {
   return flags;
 }
 
-CompileRecord CompileJob::compile(const fs::path& object, const fs::path& depfile,
-                                  InstalledHeaders installed) const {
+CompileRecord CompileJob::compile(const fs::path& object, const fs::path& depfile) const {
   Strings command{m_compiler};
   append(command, macro_path_flags());
   append(command, m_call.arguments);
@@ -193,16 +179,10 @@ CompileRecord CompileJob::compile(const fs::path& object, const fs::path& depfil
   append(search_folders, m_nvcc.include_folders);
   append(search_folders, m_host.include_folders);
   record.dependencies = m_aliases.shorten_text(join(dependencies, "\n"));
-  record.facts = gather_include_facts(m_call, dependencies, search_folders, m_aliases);
-  if (installed == InstalledHeaders::checked_by_launcher) {
-    take_over_installed_headers(record.facts, m_aliases, notes());
-  }
+  record.facts =
+      gather_include_facts(m_call, dependencies, search_folders, m_aliases, notes(), started);
   if (dependencies.empty()) {
     record.facts.unprovable = "the compiler listed no dependencies";
-  }
-  if (std::ranges::any_of(dependencies,
-                          [&](const auto& path) { return changed_since(path, started); })) {
-    record.facts.unprovable = "a file changed while it was being compiled";
   }
   for (const auto& part : m_call.key) {
     if (contains(part.value, "__TIME") || contains(part.value, "__DATE__")) {

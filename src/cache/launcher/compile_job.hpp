@@ -21,10 +21,6 @@ struct CompileRecord {
   static std::optional<CompileRecord> take_from(const fs::path& object);
 };
 
-/// The launcher checks installed headers faster. ccache can keep an object for each of their
-/// versions.
-enum class InstalledHeaders : std::uint8_t { checked_by_launcher, checked_by_ccache };
-
 /// A cacheable call with everything that decides its result.
 class CompileJob {
  public:
@@ -41,8 +37,7 @@ class CompileJob {
   std::string flags_key() const;
 
   /// Runs the real compiler, with `object` and `depfile` in place of the caller's.
-  CompileRecord compile(const fs::path& object, const fs::path& depfile,
-                        InstalledHeaders installed) const;
+  CompileRecord compile(const fs::path& object, const fs::path& depfile) const;
   /// Puts the caller's object and dependency file in place, and returns its diagnostics.
   CapturedOutput deliver(const CompileRecord& record, const fs::path& object) const;
 

@@ -136,15 +136,11 @@ bool is_same_file(const std::string& a, const std::string& b) {
 
 }  // namespace
 
-void take_over_installed_headers(IncludeFacts& facts, const PathAliases& aliases,
-                                 const fs::path& notes) {
-  const auto installed =
-      std::ranges::stable_partition(facts.read, std::not_fn(PathAliases::is_installed));
-  facts.installed.assign(installed.begin(), installed.end());
-  facts.read.erase(installed.begin(), installed.end());
-  sort_by_folder(facts.installed);
-  facts.installed_contents = fingerprint_contents(facts.installed, aliases, notes);
-  if (facts.installed_contents.empty()) {
+void seal(IncludeFacts& facts, const PathAliases& aliases, const fs::path& notes) {
+  std::ranges::stable_sort(facts.read, {}, folder_part);
+  std::ranges::stable_sort(facts.absent, {}, folder_part);
+  facts.contents = fingerprint_contents(facts.read, aliases, notes);
+  if (facts.contents.empty()) {
     facts.unprovable = "a file that it read is gone";
   }
 }
@@ -158,8 +154,7 @@ bool still_hold(const IncludeFacts& facts, const PathAliases& aliases, const fs:
   NearbyFiles files(aliases);
   const auto exists = [&](const std::string& path) { return files.exists(path); };
   return std::ranges::all_of(facts.present, exists) && all_absent(facts.absent, aliases) &&
-         (facts.installed.empty() ||
-          fingerprint_contents(facts.installed, aliases, notes) == facts.installed_contents);
+         fingerprint_contents(facts.read, aliases, notes) == facts.contents;
 }
 
 }  // namespace cudaci::launcher

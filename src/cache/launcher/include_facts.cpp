@@ -7,9 +7,18 @@
 #include <unordered_set>
 
 #include "cache/launcher/directives.hpp"
+#include "cache/launcher/fact_checks.hpp"
 
 namespace cudaci::launcher {
 namespace {
+
+constexpr const char* k_changed_meanwhile = "a file changed while it was being compiled";
+
+bool changed_since(const struct stat& status, const timespec& moment) {
+  // Each new toolkit root links to the store's files, which moves their ctime.
+  const timespec& changed = status.st_nlink == 1 ? status.st_ctim : status.st_mtim;
+  return std::pair(changed.tv_sec, changed.tv_nsec) > std::pair(moment.tv_sec, moment.tv_nsec);
+}
 
 std::string folder_of(const std::string& path) {
   const std::size_t slash = path.rfind('/');
@@ -18,8 +27,8 @@ std::string folder_of(const std::string& path) {
 
 class FactGatherer {
  public:
-  FactGatherer(const Strings& search_folders, const PathAliases& aliases)
-      : m_given_folders(search_folders), m_aliases(aliases) {
+  FactGatherer(const Strings& search_folders, const PathAliases& aliases, const timespec& started)
+      : m_given_folders(search_folders), m_aliases(aliases), m_started(started) {
     for (const auto& folder : search_folders) {
       if (is_folder(folder)) {
         add_once(m_search_folders, plain_folder(folder));
@@ -77,7 +86,6 @@ class FactGatherer {
     for (const auto& name : m_tested) {
       keep_if_absolute(name);
     }
-    sort_by_folder(m_facts.absent);
     return std::move(m_facts);
   }
 
@@ -155,6 +163,11 @@ class FactGatherer {
     } else {
       entry->second = S_ISDIR(status.st_mode) ? Kind::folder : Kind::file;
     }
+    // The compiler may have looked here before the file came.
+    if (entry->second != Kind::nothing && !S_ISDIR(status.st_mode) &&
+        changed_since(status, m_started)) {
+      m_facts.unprovable = k_changed_meanwhile;
+    }
     return entry->second;
   }
 
@@ -202,6 +215,7 @@ class FactGatherer {
 
   const Strings& m_given_folders;
   const PathAliases& m_aliases;
+  timespec m_started;
   Strings m_search_folders;
   IncludeFacts m_facts;
   std::unordered_map<std::string, std::string> m_plain_folders;
@@ -221,13 +235,18 @@ class FactGatherer {
 }  // namespace
 
 IncludeFacts gather_include_facts(const CompileCall& call, const Strings& dependencies,
-                                  const Strings& search_folders, const PathAliases& aliases) {
-  return FactGatherer(search_folders, aliases).gather(call, dependencies);
-}
-
-void sort_by_folder(Strings& paths) {
-  std::ranges::stable_sort(paths, {},
-                           [](std::string_view path) { return path.substr(0, path.rfind('/')); });
+                                  const Strings& search_folders, const PathAliases& aliases,
+                                  const fs::path& notes, const timespec& started) {
+  IncludeFacts facts = FactGatherer(search_folders, aliases, started).gather(call, dependencies);
+  seal(facts, aliases, notes);
+  // Last, so that it covers the time that the facts took to gather.
+  for (const auto& path : dependencies) {
+    struct stat status{};
+    if (::stat(path.c_str(), &status) != 0 || changed_since(status, started)) {
+      facts.unprovable = k_changed_meanwhile;
+    }
+  }
+  return facts;
 }
 
 }  // namespace cudaci::launcher

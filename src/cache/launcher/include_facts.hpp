@@ -1,16 +1,16 @@
 #pragma once
 
+#include <ctime>
+
 #include "cache/launcher/path_aliases.hpp"
 
 namespace cudaci::launcher {
 
 /// What must be true for the preprocessor to read the same files again. All paths are shortened.
 struct IncludeFacts {
-  /// Files whose contents must be unchanged. ccache checks these.
+  /// Files whose contents must be unchanged, and one fingerprint of them all.
   Strings read;
-  /// More such files, which the launcher checks, and one fingerprint of them all.
-  Strings installed;
-  std::string installed_contents;
+  std::string contents;
   /// Where a header was looked for, or may have been, and there was none.
   Strings absent;
   /// Files whose presence __has_include may have seen.
@@ -20,11 +20,10 @@ struct IncludeFacts {
   std::string unprovable;
 };
 
-/// `dependencies` is the compiler's own -MD list; `search_folders` are all its include folders.
+/// `dependencies` is the -MD list of a compile that began at `started`; `search_folders` are all
+/// its include folders.
 IncludeFacts gather_include_facts(const CompileCall& call, const Strings& dependencies,
-                                  const Strings& search_folders, const PathAliases& aliases);
-
-/// Puts the files of each folder side by side, which makes them quicker to check.
-void sort_by_folder(Strings& paths);
+                                  const Strings& search_folders, const PathAliases& aliases,
+                                  const fs::path& notes, const timespec& started);
 
 }  // namespace cudaci::launcher

@@ -13,8 +13,8 @@ constexpr const char* k_compiled = "compiled";
 constexpr const char* k_object = "object.o";
 constexpr const char* k_depfile = "object.d";
 constexpr const char* k_source = "source.c";
-/// Stands for the installed headers in what ccache sees. Without it, no entry whose installed
-/// headers the launcher checks can match.
+/// Is listed in place of the toolkit's and the system's headers, which ccache would take longer to
+/// hash than all else in a hit. Without this file, only an entry that lists them can match.
 constexpr const char* k_installed = "installed.h";
 
 void prepare_scratch(const fs::path& scratch, const Invocation& invocation, const CompileJob& job) {
@@ -135,20 +135,19 @@ int compile_for_ccache(const fs::path& scratch) {
 
   const CompileJob job(invocation.compiler, invocation.parse(), invocation.environment);
   const fs::path object = scratch / ("output" + job.call().output_extension);
-  const InstalledHeaders installed = is_link(scratch / k_installed)
-                                         ? InstalledHeaders::checked_by_launcher
-                                         : InstalledHeaders::checked_by_ccache;
-  CompileRecord record = job.compile(object, scratch / "output.d", installed);
+  const CompileRecord record = job.compile(object, scratch / "output.d");
   record.append_to(object);
   move_file(object, scratch / k_compiled);
   if (record.exit_code != 0 || !record.facts.unprovable.empty()) {
     return 1;
   }
   link_or_copy(scratch / k_compiled, scratch / k_object);
-  if (installed == InstalledHeaders::checked_by_launcher) {
-    record.facts.read.emplace_back(k_installed);
+  Strings listed = record.facts.read;
+  if (is_link(scratch / k_installed)) {
+    std::erase_if(listed, PathAliases::is_installed);
+    listed.emplace_back(k_installed);
   }
-  write_file(scratch / k_depfile, format_depfile({k_object}, record.facts.read, false));
+  write_file(scratch / k_depfile, format_depfile({k_object}, listed, false));
   return 0;
 }
 

@@ -46,23 +46,22 @@ TEST_CASE("absent files are checked as one look at each would check them") {
       facts.absent.push_back("project/" + name);
       expected = expected && !is_present(project.path() / name);
     }
-    launcher::sort_by_folder(facts.absent);
+    seal(facts, aliases_for(project.path(), {}), project.path());
     CHECK(still_hold(facts, aliases_for(project.path(), {}), project.path()) == expected);
     held += expected ? 1 : 0;
   }
   CHECK((held > 20 && held < 180));
 }
 
-TEST_CASE("installed headers count by their contents, wherever the toolkit is") {
+TEST_CASE("headers count by their contents, wherever the toolkit is") {
   const TemporaryFolder folder;
   const fs::path& top = folder.path();
   for (const char* toolkit : {"one", "two"}) {
     replace_file(top / toolkit / "a.h", "a");
     replace_file(top / toolkit / "b.h", "b");
   }
-  IncludeFacts facts{.read = {"cuda/a.h", "project/k.cu", "cuda/b.h"}};
-  take_over_installed_headers(facts, aliases_for(top / "project", top / "one"), top);
-  CHECK(facts.read == Strings{"project/k.cu"});
+  IncludeFacts facts{.read = {"cuda/a.h", "cuda/b.h"}};
+  seal(facts, aliases_for(top / "project", top / "one"), top);
 
   const auto holds = [&] {
     return still_hold(facts, aliases_for(top / "project", top / "two"), top);
