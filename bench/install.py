@@ -156,6 +156,7 @@ def archives_beside_tar(base: str) -> None:
         "crt": "cuda_crt",
         "runtime": "cuda_cudart",
         "cccl": "cuda_cccl",
+        "culibos": "cuda_culibos",
     }
     manifest, pipes = {}, []
     redist = SERVED / "cuda/redist"
