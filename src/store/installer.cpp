@@ -121,18 +121,14 @@ void install_packages(const Store& store, Registries& registries, const Packages
   log::info("Downloading {} package{} ({})", missing.size(), missing.size() == 1 ? "" : "s",
             format_size(download_size(missing)));
   TransferProgress progress(download_size(missing));
+  const double biggest = std::max(static_cast<double>(missing.front().size), 1.0);
   parallel_for(missing.size(), k_parallel_packages, [&](std::size_t i) {
-    const auto install = [&] {
+    // A package unpacks on one core. With time shared by size, none is left to finish alone.
+    run_with_share(static_cast<double>(missing[i].size) / biggest, [&] {
       store.ensure(entry_of(missing[i]), [&](const fs::path& folder) {
         return fetch_into(folder, registries, missing[i], progress);
       });
-    };
-    // A package unpacks on one core, so the biggest sets the time and must not wait for the rest.
-    if (i == 0) {
-      install();
-    } else {
-      run_with_low_priority(install);
-    }
+    });
   });
   const double rate = static_cast<double>(progress.done()) / progress.seconds();
   log::info("Downloaded, checked and unpacked {} in {} ({}/s)", format_size(progress.done()),

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <exception>
 #include <future>
 #include <mutex>
@@ -21,8 +22,11 @@ unsigned usable_cores() {
   return std::max(1U, std::thread::hardware_concurrency());
 }
 
-void run_with_low_priority(const std::function<void()>& work) {
-  constexpr int nicer_by = 10;
+void run_with_share(double share, const std::function<void()>& work) {
+  constexpr double weight_per_step = 1.25;  // Linux's, for each step of niceness.
+  constexpr double least_share = 0.1;
+  const auto nicer_by = static_cast<int>(
+      std::lround(-std::log(std::clamp(share, least_share, 1.0)) / std::log(weight_per_step)));
   // On a thread of its own, since Linux keeps this for each thread and never gives it back.
   std::async(std::launch::async, [&] {
     [[maybe_unused]] const int niceness = ::nice(nicer_by);
