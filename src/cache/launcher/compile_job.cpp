@@ -1,7 +1,5 @@
 #include "cache/launcher/compile_job.hpp"
 
-#include <ctime>
-
 #include "cache/launcher/protocol.hpp"
 #include "util/depfile.hpp"
 #include "util/fingerprint.hpp"
@@ -159,8 +157,13 @@ CompileRecord CompileJob::compile(const fs::path& object, const fs::path& depfil
   append(command, m_call.arguments);
   append(command, {"-o", object, "-MD", "-MF", depfile});
   const Stopwatch watch;
-  timespec started{};
-  ::clock_gettime(CLOCK_REALTIME, &started);
+  Strings search_folders = m_call.include_folders;
+  append(search_folders, m_nvcc.include_folders);
+  append(search_folders, m_host.include_folders);
+  Strings busy_folders{".", fs::absolute(m_call.sources[0]).parent_path(),
+                       m_environment.get(k_project_variable)};
+  append(busy_folders, search_folders);
+  const ChangeWatch changes(busy_folders);
   const CapturedOutput output = capture({command, m_environment});
   CompileRecord record{.exit_code = output.status.code,
                        .milliseconds = static_cast<std::uint64_t>(watch.seconds() * 1000),
@@ -175,12 +178,9 @@ CompileRecord CompileJob::compile(const fs::path& object, const fs::path& depfil
   }
 
   const Strings dependencies = parse_depfile(read_file_if_present(depfile).value_or(""));
-  Strings search_folders = m_call.include_folders;
-  append(search_folders, m_nvcc.include_folders);
-  append(search_folders, m_host.include_folders);
   record.dependencies = m_aliases.shorten_text(join(dependencies, "\n"));
   record.facts =
-      gather_include_facts(m_call, dependencies, search_folders, m_aliases, notes(), started);
+      gather_include_facts(m_call, dependencies, search_folders, m_aliases, notes(), changes);
   if (dependencies.empty()) {
     record.facts.unprovable = "the compiler listed no dependencies";
   }

@@ -37,7 +37,8 @@ void scan_tests(std::string_view line, std::string_view defined_macro, Directive
     const std::string_view operand = skip_blanks_and_comments(rest.substr(1));
     const std::string_view macro = leading_identifier(operand);
     if (!header_name(operand).empty()) {
-      found.tested.emplace_back(header_name(operand));
+      (operand[0] == '<' ? found.tested_angled : found.tested_quoted)
+          .emplace_back(header_name(operand));
     } else if (!in_wrapper) {
       found.tested_macros.emplace_back(macro);
     }
@@ -60,7 +61,7 @@ void scan_directive(std::string_view line, Directives& found) {
     const std::string_view macro = leading_identifier(rest);
     const std::string_view name = header_name(trim(rest.substr(macro.size())));
     if (!name.empty() && name.find_first_of(" %\\") == std::string_view::npos) {
-      found.tested.emplace_back(name);
+      found.named.emplace_back(name);
       found.name_macros.emplace_back(macro);
     }
     scan_tests(rest.substr(macro.size()), macro, found);

@@ -9,8 +9,11 @@ struct Directives {
   /// Names in quotes, which are looked for beside the file first.
   Strings quoted;
   Strings angled;
-  /// Names that __has_include may test, and macros that hold a name.
-  Strings tested;
+  /// Names that __has_include tests.
+  Strings tested_quoted;
+  Strings tested_angled;
+  /// Names that macros hold, which may be tested or included.
+  Strings named;
   /// Has an #include whose name comes from a macro.
   bool computed_include = false;
   /// The macros whose value __has_include tests.

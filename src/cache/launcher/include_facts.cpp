@@ -12,14 +12,6 @@
 namespace cudaci::launcher {
 namespace {
 
-constexpr const char* k_changed_meanwhile = "a file changed while it was being compiled";
-
-bool changed_since(const struct stat& status, const timespec& moment) {
-  // Each new toolkit root links to the store's files, which moves their ctime.
-  const timespec& changed = status.st_nlink == 1 ? status.st_ctim : status.st_mtim;
-  return std::pair(changed.tv_sec, changed.tv_nsec) > std::pair(moment.tv_sec, moment.tv_nsec);
-}
-
 std::string folder_of(const std::string& path) {
   const std::size_t slash = path.rfind('/');
   return slash == std::string::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1));
@@ -27,8 +19,8 @@ std::string folder_of(const std::string& path) {
 
 class FactGatherer {
  public:
-  FactGatherer(const Strings& search_folders, const PathAliases& aliases, const timespec& started)
-      : m_given_folders(search_folders), m_aliases(aliases), m_started(started) {
+  FactGatherer(const Strings& search_folders, const PathAliases& aliases)
+      : m_given_folders(search_folders), m_aliases(aliases) {
     for (const auto& folder : search_folders) {
       if (is_folder(folder)) {
         add_once(m_search_folders, plain_folder(folder));
@@ -89,6 +81,22 @@ class FactGatherer {
     return std::move(m_facts);
   }
 
+  /// Where the compiler may have found something else than `gather` did, and not have listed it.
+  Strings looked_at() const {
+    Strings paths;
+    for (const auto& [path, kind] : m_kinds) {
+      if (kind != Kind::nothing) {
+        paths.push_back(path);
+      }
+    }
+    for (const auto& [name, path] : m_doubtful) {
+      if (m_tested_by_name.contains(name) || !m_tested_macros.empty()) {
+        paths.push_back(path);
+      }
+    }
+    return paths;
+  }
+
  private:
   enum class Kind : std::uint8_t { nothing, folder, file, link };
 
@@ -134,12 +142,17 @@ class FactGatherer {
     for (const auto& name : found.quoted) {
       look_for(name, folder, false);
     }
-    for (const auto& name : found.tested) {
-      look_for(name, folder, true);
+    for (const Strings* names : {&found.tested_quoted, &found.named}) {
+      for (const auto& name : *names) {
+        look_for(name, folder, true);
+        m_tested.insert(name);
+      }
     }
     m_included.insert(found.quoted.begin(), found.quoted.end());
     m_included.insert(found.angled.begin(), found.angled.end());
-    m_tested.insert(found.tested.begin(), found.tested.end());
+    m_tested.insert(found.tested_angled.begin(), found.tested_angled.end());
+    m_tested_by_name.insert(found.tested_angled.begin(), found.tested_angled.end());
+    m_tested_by_name.insert(found.tested_quoted.begin(), found.tested_quoted.end());
     m_tested_macros.insert(found.tested_macros.begin(), found.tested_macros.end());
     m_name_macros.insert(found.name_macros.begin(), found.name_macros.end());
     if (found.computed_include || !found.tested_macros.empty()) {
@@ -163,11 +176,6 @@ class FactGatherer {
     } else {
       entry->second = S_ISDIR(status.st_mode) ? Kind::folder : Kind::file;
     }
-    // The compiler may have looked here before the file came.
-    if (entry->second != Kind::nothing && !S_ISDIR(status.st_mode) &&
-        changed_since(status, m_started)) {
-      m_facts.unprovable = k_changed_meanwhile;
-    }
     return entry->second;
   }
 
@@ -183,6 +191,9 @@ class FactGatherer {
       if (kind == Kind::file || kind == Kind::link) {
         note_present(parent);
       }
+      if (kind == Kind::nothing && presence_matters) {
+        m_doubtful.emplace_back(name, parent);
+      }
       if (kind != Kind::folder) {
         return;
       }
@@ -194,6 +205,8 @@ class FactGatherer {
     }
     if (kind != Kind::nothing && presence_matters) {
       note_present(path);
+    } else if (presence_matters) {
+      m_doubtful.emplace_back(name, path);
     }
   }
 
@@ -211,11 +224,11 @@ class FactGatherer {
     const bool was_read = is_file(name) && m_read.contains(plain_folder(folder_of(name)) +
                                                            name.substr(name.rfind('/')));
     (was_read ? m_facts.read : is_present(name) ? m_facts.present : m_facts.absent).push_back(name);
+    m_doubtful.emplace_back(name, name);
   }
 
   const Strings& m_given_folders;
   const PathAliases& m_aliases;
-  timespec m_started;
   Strings m_search_folders;
   IncludeFacts m_facts;
   std::unordered_map<std::string, std::string> m_plain_folders;
@@ -224,6 +237,10 @@ class FactGatherer {
   std::unordered_set<std::string> m_noted;
   std::set<std::string> m_included;
   std::set<std::string> m_tested;
+  /// Those of m_tested that stand in a __has_include itself, and not only in a macro.
+  std::set<std::string> m_tested_by_name;
+  /// Names, each with a path that is absent or absolute. They matter if the name was tested.
+  std::vector<std::pair<std::string, std::string>> m_doubtful;
   /// The names by which the files that were read can be reached from the search folders.
   std::set<std::string> m_derived;
   std::set<std::string> m_tested_macros;
@@ -236,15 +253,15 @@ class FactGatherer {
 
 IncludeFacts gather_include_facts(const CompileCall& call, const Strings& dependencies,
                                   const Strings& search_folders, const PathAliases& aliases,
-                                  const fs::path& notes, const timespec& started) {
-  IncludeFacts facts = FactGatherer(search_folders, aliases, started).gather(call, dependencies);
+                                  const fs::path& notes, const ChangeWatch& watch) {
+  FactGatherer gatherer(search_folders, aliases);
+  IncludeFacts facts = gatherer.gather(call, dependencies);
   seal(facts, aliases, notes);
   // Last, so that it covers the time that the facts took to gather.
-  for (const auto& path : dependencies) {
-    struct stat status{};
-    if (::stat(path.c_str(), &status) != 0 || changed_since(status, started)) {
-      facts.unprovable = k_changed_meanwhile;
-    }
+  Strings relied_on = gatherer.looked_at();
+  append(relied_on, dependencies);
+  if (watch.saw_change(relied_on)) {
+    facts.unprovable = "a file changed while it was being compiled";
   }
   return facts;
 }

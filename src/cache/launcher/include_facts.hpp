@@ -1,7 +1,6 @@
 #pragma once
 
-#include <ctime>
-
+#include "cache/launcher/change_watch.hpp"
 #include "cache/launcher/path_aliases.hpp"
 
 namespace cudaci::launcher {
@@ -20,10 +19,10 @@ struct IncludeFacts {
   std::string unprovable;
 };
 
-/// `dependencies` is the -MD list of a compile that began at `started`; `search_folders` are all
+/// `dependencies` is the -MD list of a compile that began after `watch`; `search_folders` are all
 /// its include folders.
 IncludeFacts gather_include_facts(const CompileCall& call, const Strings& dependencies,
                                   const Strings& search_folders, const PathAliases& aliases,
-                                  const fs::path& notes, const timespec& started);
+                                  const fs::path& notes, const ChangeWatch& watch);
 
 }  // namespace cudaci::launcher
