@@ -156,7 +156,6 @@ CompileRecord CompileJob::compile(const fs::path& object, const fs::path& depfil
   append(command, macro_path_flags());
   append(command, m_call.arguments);
   append(command, {"-o", object, "-MD", "-MF", depfile});
-  const Stopwatch watch;
   Strings search_folders = m_call.include_folders;
   append(search_folders, m_nvcc.include_folders);
   append(search_folders, m_host.include_folders);
@@ -164,6 +163,7 @@ CompileRecord CompileJob::compile(const fs::path& object, const fs::path& depfil
                        m_environment.get(k_project_variable)};
   append(busy_folders, search_folders);
   const ChangeWatch changes(busy_folders);
+  const Stopwatch watch;
   const CapturedOutput output = capture({command, m_environment});
   CompileRecord record{.exit_code = output.status.code,
                        .milliseconds = static_cast<std::uint64_t>(watch.seconds() * 1000),
