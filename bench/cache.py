@@ -13,6 +13,8 @@ from measure import DATA, PROGRAM, TOOLS, fresh, heading, row, run
 
 FILES = 40
 HITS_EACH = 5
+# How the lines of the launcher's log begin.
+HIT, MISS = "1:0", "1:1"
 PLAIN = """
 __global__ void kernel_N(float* x, int n) {
   for (int i = threadIdx.x; i < n; i += blockDim.x) x[i] = sinf(x[i] * N) + powf(x[i], 1.5f);
@@ -79,16 +81,24 @@ def take_turns(uncached: Way, cached: list[Way], project: Path, flags: list[str]
             way.hit += statistics.median(seconds)
 
 
+def compiler_seconds(event: str) -> float:
+    """Read the third field of a line of the launcher's log. Each field is `length:text`."""
+    for _ in range(3):
+        length, rest = event.split(":", 1)
+        field, event = rest[: int(length)], rest[int(length) :]
+    return int(field) / 1000
+
+
 def compare_compiles(project: Path, exported: dict[str, str]) -> None:
     """Print what hits and misses cost, with Debian's ccache and with the newest."""
     # Plain ccache gets the real nvcc, under its own name.
     run(["cp", "-al", exported["CUDA_PATH"], WORK / "toolkit"])
     nvcc = (WORK / "toolkit/bin/nvcc.real").replace(WORK / "toolkit/bin/nvcc")
-    log = WORK / "compiles"
-    log.touch()
     uncached, pairs = Way([nvcc], {}), {}
     for ccache in (Path("/usr/bin/ccache"), TOOLS / "ccache"):
         version = run([ccache, "--version"]).output.split()[2]
+        log = WORK / f"compiles-{version}"
+        log.touch()
         settings = {
             "CUDA_CI_LAUNCHER_CCACHE": ccache,
             "CUDA_CI_LAUNCHER_CACHE": WORK / f"ours-{version}",
@@ -101,13 +111,15 @@ def compare_compiles(project: Path, exported: dict[str, str]) -> None:
     cached = [way for pair in pairs.values() for way in pair]
     take_turns(uncached, cached, project, exported["NVCC_GENCODE"].split())
 
-    outcomes = Counter(line[:3] for line in log.read_text().splitlines())
-    assert outcomes == {"1:0": len(pairs) * FILES * HITS_EACH, "1:1": len(pairs) * FILES}
     for version, (ours, plain) in pairs.items():
+        events = (WORK / f"compiles-{version}").read_text().splitlines()
+        assert Counter(event[:3] for event in events) == {HIT: FILES * HITS_EACH, MISS: FILES}
+        in_nvcc = sum(compiler_seconds(event) for event in events if event.startswith(MISS))
         counts = run([plain.compiler[0], "--print-stats"], env=plain.env).output.splitlines()
         assert f"direct_cache_hit\t{FILES * HITS_EACH}" in counts
         row(f"hits, with ccache {version}", ours.hit, ("plain ccache", plain.hit), "1.25")
         row(f"misses, with ccache {version}", ours.miss, ("no cache", uncached.miss), "1.03")
+        row("the same", ours.miss, ("the nvcc inside them", in_nvcc))
         row("the same", ours.miss, ("plain ccache", plain.miss))
 
 
