@@ -1,9 +1,6 @@
 #include "cache/launcher/change_watch.hpp"
 
-#include <dirent.h>
 #include <sys/stat.h>
-
-#include <memory>
 
 #include "util/files.hpp"
 
@@ -12,21 +9,10 @@ namespace {
 
 auto as_pair(const timespec& moment) { return std::pair(moment.tv_sec, moment.tv_nsec); }
 
-std::optional<std::pair<dev_t, ino_t>> identity_of(const std::string& path) {
-  struct stat status{};
-  if (::stat(path.c_str(), &status) != 0) {
-    return std::nullopt;
-  }
-  return std::pair(status.st_dev, status.st_ino);
-}
-
 /// Empty if the folder cannot be read; any other holds at least a dot.
 std::map<std::string, ino_t> inodes_in(const std::string& folder) {
   std::map<std::string, ino_t> inodes;
-  const std::unique_ptr<DIR, int (*)(DIR*)> stream(::opendir(folder.c_str()), ::closedir);
-  while (const dirent* entry = stream ? ::readdir(stream.get()) : nullptr) {
-    inodes.emplace(static_cast<const char*>(entry->d_name), entry->d_ino);
-  }
+  visit_entries(folder, [&](std::string_view name, ino_t inode) { inodes.emplace(name, inode); });
   return inodes;
 }
 

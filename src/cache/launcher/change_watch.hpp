@@ -1,11 +1,10 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <ctime>
 #include <map>
 #include <optional>
 
+#include "cache/launcher/inodes.hpp"
 #include "util/strings.hpp"
 
 namespace cudaci::launcher {
@@ -22,17 +21,16 @@ class ChangeWatch {
   bool saw_change(const Strings& paths) const;
 
  private:
-  using FolderId = std::pair<dev_t, ino_t>;
   using Listing = std::map<std::string, ino_t>;
-  /// The folders that have been listed a second time.
-  using Listings = std::map<FolderId, Listing>;
+  using Listings = std::map<FileId, Listing>;
 
   bool is_after_start(const timespec& moment) const;
+  // `current` keeps the folders that have been listed a second time.
   bool may_have_changed(std::string path, Listings& current) const;
   std::optional<bool> entry_changed(std::string path, Listings& current) const;
 
   timespec m_started{};
-  std::map<std::string, std::optional<FolderId>> m_folders;
+  std::map<std::string, std::optional<FileId>> m_folders;
   Listings m_listings;
 };
 

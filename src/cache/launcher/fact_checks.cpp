@@ -1,13 +1,12 @@
 #include "cache/launcher/fact_checks.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include <bitset>
 #include <ctime>
-#include <memory>
 
+#include "cache/launcher/inodes.hpp"
 #include "cache/launcher/known_contents.hpp"
 #include "util/fingerprint.hpp"
 
@@ -56,12 +55,7 @@ class NearbyFiles {
 class FolderListing {
  public:
   explicit FolderListing(const std::string& folder) {
-    const std::unique_ptr<DIR, int (*)(DIR*)> stream(::opendir(folder.c_str()), ::closedir);
-    errno = 0;
-    while (const dirent* entry = stream ? ::readdir(stream.get()) : nullptr) {
-      m_marks.set(mark_of(static_cast<const char*>(entry->d_name)));
-    }
-    if (!stream || errno != 0) {
+    if (!visit_entries(folder, [&](std::string_view name, ino_t) { m_marks.set(mark_of(name)); })) {
       m_marks.set();
     }
   }
@@ -128,10 +122,8 @@ std::string fingerprint_contents(const Strings& paths, const PathAliases& aliase
 }
 
 bool is_same_file(const std::string& a, const std::string& b) {
-  struct stat first{};
-  struct stat second{};
-  return ::stat(a.c_str(), &first) == 0 && ::stat(b.c_str(), &second) == 0 &&
-         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+  const auto first = identity_of(a);
+  return first && first == identity_of(b);
 }
 
 }  // namespace
