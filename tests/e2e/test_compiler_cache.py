@@ -93,13 +93,6 @@ class Compiler:
         return " ".join(done.outcomes)
 
 
-def use_ccache(ci, name):
-    folder = ci.project.parent / "ccache-bin"
-    folder.mkdir()
-    (folder / "ccache").symlink_to(CCACHES[name])
-    ci.env["PATH"] = f"{folder}:/usr/bin:/bin"
-
-
 class Project:
     """A source whose every input can be changed, each change to a value never used before."""
 
@@ -177,7 +170,7 @@ FLAG_CHANGES = [
     ],
 )
 def test_each_kind_of_change_reaches_the_object(real, ccache, changes):
-    use_ccache(real, ccache)
+    real.use_program(CCACHES[ccache])
     # The user's own settings must not weaken the key.
     real.env.update(
         CCACHE_SLOPPINESS="system_headers,include_file_mtime",
@@ -217,7 +210,7 @@ def test_cached_and_uncached_builds_agree_through_random_edits(real, edits):
 
 @pytest.mark.parametrize("ccache", CCACHES)
 def test_versions_of_an_installed_header_are_told_apart_and_all_kept(fake, tmp_path, ccache):
-    use_ccache(fake, ccache)
+    fake.use_program(CCACHES[ccache])
     fake.write({"f.c": "#include <version.h>\n"})
     compiler, header = Compiler(fake), tmp_path / "include/version.h"
     header.parent.mkdir()
@@ -274,7 +267,7 @@ def test_the_toolchain_and_the_native_gpu_are_in_the_key_but_their_place_is_not(
 
 @pytest.mark.parametrize("ccache", CCACHES)
 def test_every_spelling_hits_and_leaves_only_what_was_asked_for(real, ccache):
-    use_ccache(real, ccache)
+    real.use_program(CCACHES[ccache])
     real.write({"k.cu": '#include "a b.h"\n__global__ void k() { int unused; }\n', "a b.h": ""})
     compiler = Compiler(real)
     torch_style = [
@@ -496,7 +489,7 @@ def test_a_broken_cache_never_fails_a_build(fake, tmp_path):
 
 @pytest.mark.parametrize("ccache", CCACHES)
 def test_real_redis_serves_other_machines_and_pull_requests_only_read(fake, tmp_path, ccache):
-    use_ccache(fake, ccache)
+    fake.use_program(CCACHES[ccache])
     port = free_port()
     with subprocess.Popen(
         [

@@ -32,11 +32,6 @@ class Configurer:
         write(toolkit, {"nvvm/bin/cicc": script})
         self.ci.env["CUDA_HOME"] = toolkit
 
-    def use_cmake(self, name):
-        (self.folder / "bin").mkdir()
-        (self.folder / "bin/cmake").symlink_to(CMAKES[name])
-        self.ci.env["PATH"] = f"{self.folder}/bin:/usr/bin:/bin"
-
     def configure(self, name, *words, header="", **options):
         shutil.rmtree(self.folder / name, ignore_errors=True)
         project = write(self.folder / name, {"CMakeLists.txt": PROJECT, "feature.h": header})
@@ -57,7 +52,7 @@ def configurer(ci, real_root, tmp_path):
 def test_a_fresh_checkout_configures_from_the_cache_and_learns_the_same(
     configurer, real_root, cmake
 ):
-    configurer.use_cmake(cmake)
+    configurer.ci.use_program(CMAKES[cmake])
     cold = configurer.configure("one")
     configurer.use_toolkit(real_root, "moved")
     warm = configurer.configure("two/deeper")

@@ -164,6 +164,13 @@ class CudaCi:
     def write(self, files):
         return write(self.project, files)
 
+    def use_program(self, path):
+        """Have PATH offer this program ahead of the system's, and nothing else of its folder."""
+        folder = self.project.parent / f"{Path(path).name}-bin"
+        folder.mkdir()
+        (folder / Path(path).name).symlink_to(path)
+        self.env["PATH"] = f"{folder}:/usr/bin:/bin"
+
     def script(self, text, *words, **options):
         """Runs shell commands in the toolchain's environment."""
         return self("exec", *words, "--", "bash", "-ec", textwrap.dedent(text), **options)
