@@ -1,5 +1,6 @@
 """The release package, and how the action gets its binary."""
 
+import base64
 import re
 import shutil
 from pathlib import Path
@@ -77,6 +78,27 @@ def test_the_release_is_fetched_once_with_retries_and_a_tampered_one_never_runs(
     mirror.files[f"/mirror/{released.package.name}"] = good
     released.workflow(stages="setup", binary_mirror=f"{mirror.url}/mirror/")()
     assert kept.read_bytes() == good
+
+
+def test_the_release_is_fetched_without_curl_or_wget(released, fake, tmp_path):
+    released.publish(wrapper_package())
+    login = "Basic " + base64.b64encode(b"me:p@ss").decode()
+    released.server.hook = lambda request: (
+        request.headers["Authorization"] != login and request.answer(401)
+    )
+    programs = write(tmp_path / "programs", {"outputs": ""})
+    for program in Path("/usr/bin").iterdir():
+        if program.name not in ("curl", "wget"):
+            (programs / program.name).symlink_to(program)
+    env = {
+        "PATH": programs,
+        "CUDA_CI_BINARY_MIRROR": released.server.url.replace("://", "://me:p%40ss@"),
+        **dict.fromkeys(["GITHUB_PATH", "GITHUB_OUTPUT"], programs / "outputs"),
+    }
+    shell(released.action / "dist/bootstrap", **fake.options(env))
+    assert "cuda-ci" in shell(
+        (programs / "outputs").read_text().partition("program=")[2].strip(), "--version"
+    )
 
 
 def test_a_changed_source_is_built_once_instead_of_running_the_release(released):
