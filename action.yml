@@ -116,7 +116,7 @@ inputs:
   python:
     description: "A Python program or environment. Default: the active environment's, else python3."
   env:
-    description: "Variables for the build and the tests."
+    description: "Variables for the build and the tests. A null unsets one."
   toolkit-image:
     description: "A container image whose toolkit is pulled into the store and used on the host."
   image:

@@ -15,6 +15,7 @@ foreach(name iconv nettle)  # Which of these it needs depends on who built it.
     list(APPEND archive_libraries ${${name}_LIBRARY})
   endif()
 endforeach()
+find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 add_library(xxhash_headers INTERFACE)
@@ -33,4 +34,4 @@ endif()
 add_library(cuda_ci_dependencies INTERFACE)
 target_link_libraries(cuda_ci_dependencies INTERFACE ${archive_libraries} PkgConfig::libraries fmt::fmt
                       nlohmann_json::nlohmann_json cxxopts::cxxopts ${CMAKE_DL_LIBS})
-target_include_directories(cuda_ci_dependencies SYSTEM INTERFACE ${ARCHIVE_INCLUDE_DIR})
+target_include_directories(cuda_ci_dependencies SYSTEM INTERFACE ${ARCHIVE_INCLUDE_DIR} ${TOML_INCLUDE_DIR})

@@ -18,9 +18,7 @@ namespace cudaci {
 namespace {
 
 void run_build_system(const BuildRunner& runner, BuildOutput& output) {
-  for (const auto& script : runner.settings().before) {
-    runner.run("build.before", shell_command(script, runner.environment));
-  }
+  runner.run_scripts("build.before", runner.settings().before);
   if (output.system == "cmake") {
     build_with_cmake(runner, output);
   }
@@ -34,6 +32,17 @@ void run_build_system(const BuildRunner& runner, BuildOutput& output) {
     build_with_command(runner, output);
   }
   build_kernel_images(runner, output);
+}
+
+/// A build may start what it has built, as CMake does to list GoogleTest's tests.
+Environment build_environment(const Exports& exports) {
+  Environment environment = launcher::with_driver_stubs(exports.environment());
+  for (const char* name : {"CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER"}) {
+    if (!environment.has(name)) {
+      environment.unset(name);  // Even an empty one would enter CMake's cache.
+    }
+  }
+  return environment;
 }
 
 /// The linker and CMake fall back on the machine's own CUDA for a library that ours lacks.
@@ -99,15 +108,13 @@ BuildOutput build_project(const Plan& plan, const Setup& setup, Annotations& ann
   const fs::path compile_log = scratch.path() / "compiles";
   write_file(compile_log, "");
   const auto started = fs::last_write_time(compile_log);
-  BuildRunner runner{plan,
-                     setup.toolchain,
-                     setup.exports.environment().with({{launcher::k_log_variable, compile_log}}),
-                     output.folder,
-                     setup.parallelism.jobs,
-                     annotations};
-  if (!output.commit.empty() && !runner.environment.has("SOURCE_DATE_EPOCH")) {
-    runner.environment.set("SOURCE_DATE_EPOCH", std::to_string(checkout->commit_time));
-  }
+  const BuildRunner runner{
+      plan,
+      setup.toolchain,
+      build_environment(setup.exports).with({{launcher::k_log_variable, compile_log}}),
+      output.folder,
+      setup.parallelism.jobs,
+      annotations};
 
   run_build_system(runner, output);
   output.cache = sum_up_compiles(

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "build/failure_cause.hpp"
+#include "toolchain/placeholders.hpp"
 #include "util/line_splitter.hpp"
 #include "util/log.hpp"
 #include "util/process.hpp"
@@ -25,17 +27,18 @@ void annotate(const BuildRunner& runner, std::string_view line) {
 
 }  // namespace
 
-void BuildRunner::run(const std::string& step, const Strings& command,
-                      const Variables& more) const {
+void BuildRunner::run(const std::string& step, const Strings& command, const Variables& more,
+                      const OutputSink& watch) const {
   log::line(log::styled("2", "$ " + shell_join(command)));
   const Resources before = plan.machine.resources();
-  std::string hint;
+  FailureCause cause(toolchain, plan.settings.components);
   bool killed = false;
   LineSplitter lines([&](std::string_view line) {
     log::line(line);
     annotate(*this, line);
-    if (hint.empty()) {
-      hint = missing_component_hint(line);
+    cause.read(line);
+    if (watch) {
+      watch(line);
     }
     killed = killed || tells_of_killed_compiler(line);
   });
@@ -54,8 +57,62 @@ void BuildRunner::run(const std::string& step, const Strings& command,
         "lower build.jobs or nvcc's --threads, build for fewer architectures, or use a runner with "
         "more memory");
   }
-  throw failure(fmt::format("{} failed with {}", step, status.describe()),
-                hint.empty() ? "its own messages are above" : hint);
+  const std::string error = cause.first_error();
+  const std::string hint = cause.hint();
+  throw failure(fmt::format("{} failed with {}{}{}", step, status.describe(),
+                            error.empty() ? "" : ": ", error),
+                hint.empty() && error.empty()
+                    ? "it printed nothing that looks like an error; all its output is above"
+                    : hint);
+}
+
+void BuildRunner::run_scripts(const std::string& setting, const Strings& scripts,
+                              const Variables& more) const {
+  for (const auto& script : scripts) {
+    if (only_changes_its_shell(script)) {
+      log::warn(
+          "`{}` in {} has no effect, since each line has a shell of its own; put variables in "
+          "`env`, "
+          "or make the lines one script by starting them with #!/bin/bash",
+          before_any(script, "="), setting);
+    }
+  }
+  for (const auto& script : scripts) {
+    run(setting, shell_command(script, environment), more);
+  }
+}
+
+Strings BuildRunner::arguments() const {
+  Strings filled;
+  for (const auto& argument : settings().args) {
+    filled.push_back(fill_placeholders(argument, toolchain, "build.args"));
+  }
+  return filled;
+}
+
+bool only_changes_its_shell(const std::string& script) {
+  // What a substitution runs does not matter here: X=$(a | b) only sets X.
+  std::string outside;
+  int depth = 0;
+  for (std::size_t i = 0; i < script.size(); ++i) {
+    const bool opens = script[i] == '(' && (depth > 0 || (i > 0 && script[i - 1] == '$'));
+    depth += static_cast<int>(opens);
+    outside += depth == 0 ? script.substr(i, 1) : "";
+    depth -= static_cast<int>(depth > 0 && script[i] == ')');
+  }
+  const Strings words = split_shell_words(outside).value_or(Strings());
+  const bool is_compound =
+      trim(outside).find_first_of("\n>") != std::string::npos ||
+      std::ranges::any_of(words, [](const auto& word) {
+        return word.ends_with(';') || contains(word, "&&") || contains(word, "|");
+      });
+  if (words.empty() || is_compound) {
+    return false;
+  }
+  return is_one_of(words[0], {"export", "unset", "cd", "set"}) ||
+         std::ranges::all_of(words, [](const auto& word) {
+           return contains(word, "=") && is_variable_name(before_any(word, "="));
+         });
 }
 
 Strings shell_command(const std::string& script, const Environment& environment) {

@@ -3,6 +3,7 @@
 #include "build/diagnostics.hpp"
 #include "plan/plan.hpp"
 #include "toolchain/toolchain.hpp"
+#include "util/process.hpp"
 namespace cudaci {
 
 /// Runs the steps of a build in the toolchain's environment, shows their output, and reads it
@@ -19,9 +20,19 @@ struct BuildRunner {
   const BuildSettings& settings() const { return plan.settings.build; }
   const fs::path& project() const { return plan.settings.project; }
 
-  /// Runs a program in the project's folder. Throws a failure that names `step`.
-  void run(const std::string& step, const Strings& command, const Variables& more = {}) const;
+  /// Runs a program in the project's folder. Throws a failure that names `step`. `watch`
+  /// gets each line of its output.
+  void run(const std::string& step, const Strings& command, const Variables& more = {},
+           const OutputSink& watch = {}) const;
+  /// Runs the user's shell commands of a setting, each in a shell of its own.
+  void run_scripts(const std::string& setting, const Strings& scripts,
+                   const Variables& more = {}) const;
+  /// `build.args`, with its placeholders filled in.
+  Strings arguments() const;
 };
+
+/// Whether a command, such as `export A=1` or `cd src`, does nothing that outlives its shell.
+bool only_changes_its_shell(const std::string& script);
 
 /// The command that runs a line which the user wrote for a shell.
 Strings shell_command(const std::string& script, const Environment& environment);

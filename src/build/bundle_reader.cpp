@@ -64,7 +64,7 @@ Wanted with_their_libraries(const Strings& names) {
   for (const auto& name : names) {
     named[name];
   }
-  Wanted needed = with_needed(named);
+  Wanted needed = with_loaded(with_needed(named));
   std::erase_if(needed, [&](const auto& entry) {
     const Component* component = find_component(entry.first);
     return component != nullptr && component->kind == Component::Kind::core &&

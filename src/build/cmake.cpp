@@ -33,6 +33,43 @@ std::string configuration_of(const fs::path& folder) {
   return has(known, "Release") ? "Release" : known[0];
 }
 
+/// Whether the project falls back on a build type of its own choice.
+bool chooses_build_type(const fs::path& project) {
+  const std::string text = lowercase(read_file_if_present(project / "CMakeLists.txt").value_or(""));
+  return std::ranges::any_of(split(replace_all(text, " ", ""), "\n"), [](const auto& line) {
+    return line.starts_with("set(cmake_build_type") && !line.starts_with("set(cmake_build_type_");
+  });
+}
+
+/// These win over a preset that names another toolkit, as the environment alone would not.
+Variables own_definitions(const BuildRunner& runner, const CmakePreset& preset) {
+  const Environment& environment = runner.environment;
+  const bool has_preset = !runner.settings().preset.empty();
+  Variables definitions{
+      {"CMAKE_CUDA_COMPILER_LAUNCHER", environment.get("CMAKE_CUDA_COMPILER_LAUNCHER")}};
+  if (!has_preset && !environment.has("CMAKE_BUILD_TYPE") &&
+      !chooses_build_type(runner.project()) &&
+      !has(runner.plan.settings.unset_env, "CMAKE_BUILD_TYPE")) {
+    definitions["CMAKE_BUILD_TYPE"] = "Release";
+  }
+  // Clang stays, and so does a CUDACXX with options, which CMake reads by itself.
+  if (environment.get("CUDACXX") == runner.toolchain.nvcc().native() &&
+      !contains(fs::path(preset.cuda_compiler).filename().native(), "clang")) {
+    if (contains(preset.cuda_compiler, "/") && preset.cuda_compiler != runner.toolchain.nvcc()) {
+      log::info("The preset names {}, and the toolchain's nvcc takes its place",
+                preset.cuda_compiler);
+    }
+    definitions["CMAKE_CUDA_COMPILER"] = runner.toolchain.nvcc();
+  }
+  if (has_preset) {
+    definitions["CUDAToolkit_ROOT:PATH"] = runner.toolchain.root;
+  }
+  if (!runner.toolchain.architectures.empty() && environment.has("CUDAARCHS")) {
+    definitions["CMAKE_CUDA_ARCHITECTURES"] = environment.get("CUDAARCHS");
+  }
+  return definitions;
+}
+
 Strings configure_command(const BuildRunner& runner, const CmakePreset& preset) {
   const BuildSettings& settings = runner.settings();
   const Environment& environment = runner.environment;
@@ -49,22 +86,24 @@ Strings configure_command(const BuildRunner& runner, const CmakePreset& preset) 
   } else if (generator_is_open && environment.find_program("ninja")) {
     append(command, {"-G", "Ninja"});
   }
-  if (settings.preset.empty() && !environment.has("CMAKE_BUILD_TYPE")) {
-    command.emplace_back("-DCMAKE_BUILD_TYPE=Release");
+
+  // A script reads our definitions, so that CMake names only the user's as unused.
+  std::string reads;
+  for (const auto& [name, value] : own_definitions(runner, preset)) {
+    command.push_back(fmt::format("-D{}={}", name, value));
+    reads += fmt::format("set(read \"${{{}}}\")\n", before_any(name, ":"));
   }
-  // These win over a preset that names another toolkit, as the variables alone would not.
-  command.push_back("-DCMAKE_CUDA_COMPILER=" + runner.toolchain.nvcc().string());
-  command.push_back("-DCMAKE_CUDA_COMPILER_LAUNCHER=" +
-                    environment.get("CMAKE_CUDA_COMPILER_LAUNCHER"));
-  if (!settings.preset.empty()) {
-    command.push_back("-DCUDAToolkit_ROOT:PATH=" + runner.toolchain.root.string());
-  }
-  if (!runner.toolchain.architectures.empty()) {
-    command.push_back("-DCMAKE_CUDA_ARCHITECTURES=" + environment.get("CUDAARCHS"));
-  }
-  command.emplace_back("--no-warn-unused-cli");
-  append(command, settings.args);
+  replace_file(runner.folder / "cuda-ci-definitions.cmake", reads);
+  append(command, {"-C", runner.folder / "cuda-ci-definitions.cmake"});
+  append(command, runner.arguments());
   return command;
+}
+
+void configure_and_warn(const BuildRunner& runner, const Strings& command) {
+  UnusedDefinitions unused;
+  runner.run("CMake's configure step", command, {},
+             [&](std::string_view line) { unused.read(line); });
+  unused.warn(runner.settings().args);
 }
 
 std::string stamp_of(Strings fields, const Strings& variables, const Environment& environment) {
@@ -130,7 +169,9 @@ Paths target_files(const fs::path& folder) {
     }
   }
   std::ranges::copy_if(project_files(folder, {folder / "_deps", folder / "cuda-ci-kernels"}),
-                       std::back_inserter(files), is_device_code_file);
+                       std::back_inserter(files), [](const auto& path) {
+                         return is_device_code_file(path) || is_object(path);
+                       });
   return files;
 }
 
@@ -143,12 +184,13 @@ void build_with_cmake(const BuildRunner& runner, BuildOutput& output) {
   const Strings configure = configure_command(runner, preset);
   const std::string host =
       runner.toolchain.host_compiler ? runner.toolchain.host_compiler->describe() : "";
-  const Json stamps{{"configuration", stamp_of({shell_join(configure), preset.stamp,
-                                                runner.toolchain.identity, host},
-                                               {"CC", "CXX", "CUDAARCHS", "CFLAGS", "CXXFLAGS",
-                                                "CUDAFLAGS", "LDFLAGS", "CMAKE_PREFIX_PATH"},
-                                               runner.environment)},
-                    {"objects", objects_stamp(runner)}};
+  const Json stamps{
+      {"configuration",
+       stamp_of({shell_join(configure), preset.stamp, runner.toolchain.identity, host},
+                {"CC", "CXX", "CUDACXX", "CUDAARCHS", "CFLAGS", "CXXFLAGS", "CUDAFLAGS", "LDFLAGS",
+                 "CMAKE_PREFIX_PATH"},
+                runner.environment)},
+      {"objects", objects_stamp(runner)}};
   const Json earlier = read_json_object(folder / k_stamp_name);
   const bool was_configured = is_file(folder / "CMakeCache.txt");
   if (member(earlier, "configuration") != stamps["configuration"]) {
@@ -156,7 +198,7 @@ void build_with_cmake(const BuildRunner& runner, BuildOutput& output) {
   }
   replace_file(folder / k_api_folder / "query/client-cuda-ci/codemodel-v2", "");
   remove_tree(folder / k_stamp_name);
-  runner.run("CMake's configure step", configure);
+  configure_and_warn(runner, configure);
 
   Strings build{"cmake", "--build", folder, "--parallel", std::to_string(runner.jobs)};
   if (const std::string configuration = configuration_of(folder); !configuration.empty()) {

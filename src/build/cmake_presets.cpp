@@ -129,11 +129,13 @@ CmakePreset CmakePreset::read(const fs::path& project, const std::string& name,
   const Json preset = files.flattened(name);
   const Json& variables = member(preset, "cacheVariables");
   const std::string folder = files.expand(text_member(preset, "binaryDir"), preset);
+  const std::string compiler = text_member(variables, "CMAKE_CUDA_COMPILER") +
+                               text_member(member(variables, "CMAKE_CUDA_COMPILER"), "value");
   return {folder.empty() ? fs::path() : absolute_from(project, folder),
           text_member(preset, "generator"),
-          files.expand(text_member(variables, "CMAKE_BUILD_TYPE") +
-                           text_member(member(variables, "CMAKE_BUILD_TYPE"), "value"),
-                       preset),
+          files.expand(
+              compiler.empty() ? text_member(member(preset, "environment"), "CUDACXX") : compiler,
+              preset),
           files.stamp()};
 }
 

@@ -8,7 +8,7 @@ struct CmakePreset {
   /// Empty where the preset leaves them open.
   fs::path binary_folder;
   std::string generator;
-  std::string build_type;
+  std::string cuda_compiler;
   /// Changes when any preset file does.
   std::string stamp;
 

@@ -143,7 +143,8 @@ Strings mount_flags(const Paths& folders) {
 
 bool is_passed_in(const std::string& name) {
   // GITHUB_ENV and GITHUB_PATH stay out: the image's paths mean nothing to later steps.
-  if (is_one_of(name, {"GITHUB_ENV", "GITHUB_PATH", "GITHUB_TOKEN", "CUDA_CI_EXPORTED"})) {
+  if (is_one_of(name, {"GITHUB_ENV", "GITHUB_PATH", "GITHUB_TOKEN", "CUDA_CI_EXPORTED",
+                       "CUDA_CI_DRIVER_STUBS"})) {
     return false;
   }
   return starts_with_any(name, {"CUDA_CI_", "GITHUB_", "RUNNER_"}) ||

@@ -1,8 +1,7 @@
 #include "build/diagnostics.hpp"
 
-#include <fmt/format.h>
+#include "util/log.hpp"
 
-#include "packages/catalog.hpp"
 namespace cudaci {
 namespace {
 
@@ -17,25 +16,6 @@ std::optional<Annotation> parse_place(std::string_view place) {
   return line ? std::optional(
                     Annotation{.file = place.substr(0, mark), .line = static_cast<unsigned>(*line)})
               : std::nullopt;
-}
-
-std::string missing_file(std::string_view line) {
-  if (contains(line, "fatal error: ") && contains(line, "No such file")) {
-    return std::string(before_any(after(line, "fatal error: "), ":"));
-  }
-  if (contains(line, "' file not found")) {
-    return std::string(before_any(after(line, "fatal error: '"), "'"));
-  }
-  if (contains(line, "cannot open source file \"")) {
-    return std::string(before_any(after(line, "source file \""), "\""));
-  }
-  for (const char* marker :
-       {"cannot find -l", "unable to find library -l", " CUDA::", "\"CUDA::"}) {
-    if (contains(line, marker)) {
-      return fmt::format("lib{}.so", before_any(after(line, marker), ": \"'"));
-    }
-  }
-  return {};
 }
 
 }  // namespace
@@ -62,16 +42,23 @@ std::optional<Annotation> parse_diagnostic(std::string_view line) {
   return std::nullopt;
 }
 
-std::string missing_component_hint(std::string_view line) {
-  const std::string file = missing_file(line);
-  const Component* component = file.empty() ? nullptr : component_of_file(file);
-  if (component == nullptr || component->kind == Component::Kind::core) {
-    return {};
+void UnusedDefinitions::read(std::string_view line) {
+  line = trim(line);
+  if (m_in_list && is_variable_name(line)) {
+    m_names.emplace_back(line);
+  } else if (!line.empty()) {
+    m_in_list = contains(line, "variables were not used by the project");
   }
-  return fmt::format(
-      "{0} is part of the component {1}: add {1} to `components` in cuda-ci.yml, or pass "
-      "--components {1}",
-      file, component->name);
+}
+
+void UnusedDefinitions::warn(const Strings& arguments) const {
+  for (const auto& argument : arguments) {
+    const std::string name(
+        before_any(argument.starts_with("-D") ? after(argument, "-D") : argument, ":="));
+    if (has(m_names, name)) {
+      log::warn("build.args defines {}, which the project never reads; check its spelling", name);
+    }
+  }
 }
 
 bool tells_of_killed_compiler(std::string_view line) {

@@ -1,41 +1,82 @@
 #include "build/pip.hpp"
 
+#include <fmt/format.h>
+
+#include "build/python_setup.hpp"
+#include "plan/python_project.hpp"
 #include "toolchain/python_environment.hpp"
 #include "util/process.hpp"
 namespace cudaci {
 namespace {
 
-fs::path python_of(const BuildRunner& runner) {
-  return find_python(runner.plan.settings.python, runner.plan.environment());
+/// Calls the hook by which a backend adds to `requires`, as scikit-build-core asks for a newer
+/// CMake.
+constexpr const char* k_ask_backend = R"(import functools, importlib, json, sys
+sys.path[:1] = sys.argv[2:]
+module, _, member = sys.argv[1].partition(':')
+backend = functools.reduce(getattr, filter(None, member.split('.')), importlib.import_module(module))
+hook = getattr(backend, 'get_requires_for_build_wheel', lambda settings: [])
+print('\n' + json.dumps({'requires': list(hook(None))})))";
+
+void install_backend_requirements(const BuildRunner& runner, const PythonProject& project,
+                                  const Variables& variables) {
+  // setuptools would run all of setup.py to answer.
+  if (project.uses_setuptools() || runner.settings().isolation) {
+    return;
+  }
+  Strings command{runner.plan.python(), "-c", k_ask_backend, project.backend};
+  append(command, project.backend_folders);
+  // If the hook fails, so will the build, with a better message.
+  const Strings lines =
+      split(capture({command, runner.environment.with(variables), runner.project()}).out, "\n");
+  if (!lines.empty()) {
+    install_requirements(runner.plan, texts_member(parse_json_object(lines.back()), "requires"));
+  }
 }
 
-bool uses_uv(const BuildRunner& runner) {
-  if (runner.settings().installer != "auto") {
-    return runner.settings().installer == "uv";
+/// The environment's own ninja and cmake, as if it were activated, but behind our compilers.
+std::string path_with_python(const BuildRunner& runner) {
+  Strings path = split(runner.environment.get("PATH"), ":");
+  const std::string bin = runner.plan.python().parent_path();
+  if (!has(path, bin)) {
+    const auto ours = std::ranges::find(path, (runner.toolchain.root / "bin").native());
+    path.insert(ours == path.end() ? path.begin() : ours + 1, bin);
   }
-  const bool has_pip =
-      capture({{python_of(runner), "-c",
-                "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pip'))"},
-               runner.environment})
-          .status.ok();
-  if (!has_pip && !runner.environment.find_program("uv")) {
-    throw unavailable(python_of(runner).string() + " has no pip, and uv is not on PATH",
-                      "install one of them, or choose another python");
-  }
-  return !has_pip;
+  return join(path, ":");
 }
 
-/// By variable, since the address may hold a password.
-Variables index_variables(const Settings& settings) {
-  Variables variables{{"PIP_DISABLE_PIP_VERSION_CHECK", "1"}};
-  if (contains(settings.index_url, "://")) {
-    variables.insert(
-        {{"PIP_INDEX_URL", settings.index_url}, {"UV_DEFAULT_INDEX", settings.index_url}});
+/// Installers know no -D, so each goes to the backend in its own way.
+void pass_arguments(const BuildRunner& runner, const PythonProject& project, Strings& command,
+                    Variables& variables) {
+  const bool is_scikit = project.backend.starts_with("scikit_build_core.build");
+  Strings arguments = runner.arguments();
+  // Many projects look at it before CMake has read CUDAARCHS.
+  if (is_scikit && !runner.toolchain.architectures.empty() && runner.environment.has("CUDAARCHS") &&
+      !contains(join(arguments, " "), "CMAKE_CUDA_ARCHITECTURES")) {
+    arguments.push_back("-DCMAKE_CUDA_ARCHITECTURES=" + runner.environment.get("CUDAARCHS"));
   }
-  if (settings.offline) {
-    variables.insert({{"PIP_NO_INDEX", "1"}, {"UV_OFFLINE", "1"}});
+  Strings cmake_arguments;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const std::string argument =
+        arguments[i] == "-D" && i + 1 < arguments.size() ? "-D" + arguments[++i] : arguments[i];
+    if (!argument.starts_with("-D")) {
+      command.push_back(argument);
+    } else if (is_scikit) {
+      command.push_back(
+          before_any(argument, ":=") == "-DCMAKE_BUILD_TYPE"
+              ? fmt::format("--config-settings=cmake.build-type={}", after(argument, "="))
+              : "--config-settings=cmake.define." + argument.substr(2));
+    } else if (project.backend == "mesonpy") {
+      command.push_back("--config-settings=setup-args=" + argument);
+    } else {
+      cmake_arguments.push_back(argument);
+    }
   }
-  return variables;
+  if (!cmake_arguments.empty()) {
+    // Most setup.py files split it at spaces, and keep any quotes.
+    variables["CMAKE_ARGS"] =
+        trim(runner.environment.get("CMAKE_ARGS") + " " + join(cmake_arguments, " "));
+  }
 }
 
 /// setuptools reuses objects whose headers or flags have changed, so it starts from nothing and
@@ -64,42 +105,44 @@ Variables fresh_build_folders(const BuildRunner& runner) {
 }  // namespace
 
 void install_wheels(const BuildRunner& runner, const Paths& wheels) {
-  const fs::path python = python_of(runner);
-  Strings command = uses_uv(runner) ? Strings{"uv", "pip", "install", "--python", python}
-                                    : Strings{python, "-m", "pip", "install"};
+  const Installer installer(runner.plan);
+  Strings command = installer.install_command();
   command.insert(command.end(), wheels.begin(), wheels.end());
   // Two steps, or the dependencies would be reinstalled too.
   Strings alone = command;
   append(alone, {"--no-deps", "--force-reinstall"});
-  runner.run("installing the wheel", alone, index_variables(runner.plan.settings));
+  runner.run("installing the wheel", alone, installer.variables());
   if (runner.settings().deps) {
-    runner.run("installing the wheel's dependencies", command,
-               index_variables(runner.plan.settings));
+    runner.run("installing the wheel's dependencies", command, installer.variables());
   }
 }
 
 void build_with_pip(const BuildRunner& runner, BuildOutput& output) {
   const fs::path wheels = runner.folder / "cuda-ci-wheels";
   remove_tree(wheels);
-  const fs::path python = python_of(runner);
+  const fs::path python = runner.plan.python();
+  const Installer installer(runner.plan);
+  const PythonProject project = PythonProject::read(runner.project());
+  Variables variables = fresh_build_folders(runner);
+  variables.insert(installer.variables().begin(), installer.variables().end());
+  variables["PATH"] = path_with_python(runner);
+  install_backend_requirements(runner, project, variables);
+
   Strings command =
-      uses_uv(runner)
+      installer.is_uv()
           ? Strings{"uv", "build", "--wheel", "--python", python, "--out-dir", wheels}
           : Strings{python,           "-m",          "pip", "wheel", "--verbose", "--no-deps",
                     "--no-cache-dir", "--wheel-dir", wheels};
   if (!runner.settings().isolation) {
     command.emplace_back("--no-build-isolation");
   }
-  append(command, runner.settings().args);
+  pass_arguments(runner, project, command, variables);
   command.push_back(runner.project());
-  Variables variables = fresh_build_folders(runner);
-  variables.merge(index_variables(runner.plan.settings));
-  // The environment's own ninja and cmake, as if it were activated, but behind our compilers.
-  const Strings path = split(runner.environment.get("PATH"), ":");
-  if (!has(path, python.parent_path().native())) {
-    variables["PATH"] = join(path, ":") + ":" + python.parent_path().string();
-  }
-  runner.run("building the wheel", command, variables);
+  UnusedDefinitions unused;
+  runner.run("building the wheel", command, variables,
+             [&](std::string_view line) { unused.read(line); });
+  unused.warn(runner.settings().args);
+
   std::ranges::copy_if(list_folder(wheels), std::back_inserter(output.wheels),
                        [](const auto& file) { return file.extension() == ".whl"; });
   if (output.wheels.empty()) {

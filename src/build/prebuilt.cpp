@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "packages/index_page.hpp"
+#include "toolchain/pytorch.hpp"
 #include "toolchain/sources.hpp"
 #include "util/download.hpp"
 #include "util/log.hpp"
@@ -111,6 +112,7 @@ Toolchain install_run_time(const Bundle& bundle, Supply& supply) {
   Toolchain toolchain{install_toolkit(supply, needed)};
   toolchain.resolution = whole;
   toolchain.architectures = toolchain.architectures_or_default = bundle.architectures;
+  toolchain.torch_architectures = architectures_for_torch(bundle.architectures, {});
   return toolchain;
 }
 

@@ -2,6 +2,7 @@
 
 #include "cache/ccache_program.hpp"
 #include "cache/jit_cache.hpp"
+#include "cache/launcher/compiler_identity.hpp"
 #include "cache/launcher/through_ccache.hpp"
 #include "cache/launcher_image.hpp"
 #include "util/fingerprint.hpp"
@@ -99,15 +100,26 @@ CompilerCache set_up_compiler_cache(const Plan& plan, const Supply& supply,
       stand_ins["bin/nvcc"] = toolchain.nvcc();
     }
     for (const char* name : {"CC", "CXX"}) {
-      if (chosen.contains(name)) {
+      const std::string own = exports.inherited().get(name);
+      if (own.empty() && chosen.contains(name)) {
         stand_ins[compilers[name] = "host/" + fs::path(chosen.at(name)).filename().string()] =
             chosen.at(name);
+      } else if (!own.empty() && own.find_first_of("/ ") == std::string::npos) {
+        // The user's variable stays as it is, and PATH leads its name to us.
+        if (const fs::path compiler = find_real_compiler(own, exports.inherited());
+            !compiler.empty()) {
+          stand_ins.try_emplace("bin/" + own, compiler);
+        }
       }
     }
   }
   const fs::path folder = publish_stand_ins(supply.store(), stand_ins);
   const fs::path program = folder / k_program_name;
-  exports.set("CMAKE_CUDA_COMPILER_LAUNCHER", program);
+  // Another cache in front of nvcc could be stale. Any other launcher is the user's business.
+  if (const std::string own = exports.inherited().get("CMAKE_CUDA_COMPILER_LAUNCHER");
+      own.empty() || contains(own, "ccache")) {
+    exports.set("CMAKE_CUDA_COMPILER_LAUNCHER", program);
+  }
   // A ccache that a project starts by its full path must do no more than start the compiler.
   exports.set("CCACHE_DISABLE", "1");
   if (!cache.is_on()) {
@@ -119,10 +131,11 @@ CompilerCache set_up_compiler_cache(const Plan& plan, const Supply& supply,
   for (const auto& [name, place] : compilers) {
     exports.set(name, folder / place);
   }
-  for (const char* name :
-       {"CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER", "NVTE_CCACHE_BIN"}) {
-    exports.set(name, program);
+  // CC and CXX lead to the cache, and Kokkos refuses a launcher. Scripts may still name these.
+  for (const char* name : {"CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER"}) {
+    exports.set(name, exports.inherited().get(name));
   }
+  exports.set("NVTE_CCACHE_BIN", program);
   exports.set("NVTE_USE_CCACHE", "1");
   exports.set("TORCH_NO_COMPILER_WRAPPER", "1");
   if (nvcc_is_bare) {

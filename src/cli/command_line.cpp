@@ -50,10 +50,31 @@ Strings::const_iterator end_of_own_arguments(const Strings& arguments) {
   return arguments.end();
 }
 
+/// "--build-jit true" as "--build-jit=true". Before exec's program, `true` is that program.
+Strings with_switch_values_attached(const Strings& arguments) {
+  const bool program_may_follow = has(arguments, "exec") && !has(arguments, "--");
+  Strings attached;
+  for (const auto& word : arguments) {
+    const bool follows_switch =
+        !attached.empty() && !has(attached, "--") &&
+        std::ranges::any_of(all_options(), [&](const Option& option) {
+          return option.is_switch() && "--" + option.name() == attached.back();
+        });
+    if (follows_switch && !(program_may_follow && has(attached, "exec")) &&
+        is_one_of(lowercase(word), {"true", "false", "yes", "no", "on", "off", "1", "0"})) {
+      attached.back() += "=" + word;
+    } else {
+      attached.push_back(word);
+    }
+  }
+  return attached;
+}
+
 }  // namespace
 
-CommandLine CommandLine::parse(const Strings& arguments) {
-  CommandLine line{arguments, fs::current_path()};
+CommandLine CommandLine::parse(const Strings& typed) {
+  CommandLine line{typed, fs::current_path()};
+  const Strings arguments = with_switch_values_attached(typed);
   const auto end = end_of_own_arguments(arguments);
   std::vector<const char*> own{"cuda-ci"};
   std::transform(arguments.begin(), end, std::back_inserter(own), std::mem_fn(&std::string::c_str));

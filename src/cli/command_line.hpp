@@ -16,7 +16,7 @@ struct CommandLine {
   bool wants_version = false;
 
   /// Throws a usage error, with the nearest flag for an unknown one.
-  static CommandLine parse(const Strings& arguments);
+  static CommandLine parse(const Strings& typed);
   /// Refuses more than `most` operands.
   void allow_operands(std::size_t most) const;
 };

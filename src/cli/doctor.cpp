@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
+#include "build/python_setup.hpp"
 #include "cache/ccache_program.hpp"
 #include "cli/commands.hpp"
+#include "store/installer.hpp"
 #include "store/upkeep.hpp"
+#include "toolchain/glibc_mend.hpp"
 #include "toolchain/requirements.hpp"
 #include "toolchain/setup.hpp"
 #include "toolchain/sources.hpp"
@@ -43,6 +46,30 @@ void examine_machine(const Plan& plan, Findings& findings) {
                                      : fmt::format("{}, because of {}", system, file)});
 }
 
+void examine_python(const Plan& plan, Findings& findings) {
+  const Settings& settings = plan.settings;
+  const bool is_package = detect_build_system(settings.project).first == "pip";
+  if (!is_package && settings.python.empty()) {
+    return;
+  }
+  try {
+    const PythonEnvironment python(plan.python(), plan.environment());
+    const Strings lacking =
+        unmet_requirements(is_package ? build_requirements(plan) : Strings(), python);
+    Finding finding{"python", "ok",
+                    fmt::format("{} ({})", python.python().string(), python.version().text())};
+    if (!lacking.empty()) {
+      finding = {"python", "note", finding.text + " lacks " + join(lacking, ", "),
+                 python.is_externally_managed()
+                     ? "`cuda-ci build` makes a .venv in the project, and installs them there"
+                     : "`cuda-ci build` installs them"};
+    }
+    findings.push_back(finding);
+  } catch (const Error& problem) {
+    findings.push_back({"python", "note", problem.what(), problem.hint()});
+  }
+}
+
 /// Removes the damaged entries, and returns whether there were any.
 bool examine_store(const Store& store, Findings& findings) {
   const Strings entries = store.entries();
@@ -75,7 +102,6 @@ void examine_missing_toolchain(const Plan& plan, const Resolution& resolution, F
                                   resolution.source),
                       "run `cuda-ci setup`"});
   const Version release = Version::of(resolution.cuda_version);
-  check_glibc(release, Platform::host().glibc);
   const CompilerLimits limits = CompilerLimits::known_for(release);
   Strings refused;
   const auto compiler = plan.machine.choose_host_compiler(limits, refused);
@@ -92,7 +118,11 @@ void examine_toolchain(const Plan& plan, Supply& supply, bool reinstall, Finding
   if (const auto request = request_of(plan);
       request && !reinstall && plan.settings.source != "python") {
     const Resolution resolution = supply.resolve(*request);
-    if (!is_installed(supply.store(), resolution)) {
+    // With PyTorch's wheels, the root is another than the resolution's own.
+    const bool has_compiler =
+        plan.uses_torch() &&
+        supply.store().has(entry_of(find_package(resolution.packages, "nvcc").value()));
+    if (!has_compiler && !is_installed(supply.store(), resolution)) {
       return examine_missing_toolchain(plan, resolution, findings);
     }
   }
@@ -104,6 +134,13 @@ void examine_toolchain(const Plan& plan, Supply& supply, bool reinstall, Finding
   findings.push_back({"toolchain", "ok",
                       fmt::format("CUDA {} from {}, in {}: {}", toolkit.cuda_version,
                                   toolkit.source, toolkit.root.string(), join(components, ", "))});
+  if (const Strings mended = mended_functions(toolkit.root); !mended.empty()) {
+    findings.push_back(
+        {"glibc", "ok",
+         fmt::format(
+             "the root's {} is mended: {} are noexcept wherever glibc 2.41 or later says so",
+             k_math_header, join(mended, ", "))});
+  }
   const Toolchain toolchain = complete_toolchain(plan, supply.store(), toolkit, true);
   findings.push_back(
       {"compiler", "ok", toolchain.host_compiler.value_or(HostCompiler()).describe()});
@@ -126,6 +163,7 @@ int command_doctor(const CommandLine& line) {
   Supply supply(plan);
   Findings findings;
   examine_machine(plan, findings);
+  examine_python(plan, findings);
   const bool was_damaged = examine_store(supply.store(), findings);
   ExitCode status = ExitCode::success;
   try {

@@ -40,7 +40,11 @@ int command_env(const CommandLine& line) {
   Report report;
   Pipeline pipeline(line, settings, Stages(), report);
   std::string text;
-  for (const auto& [name, value] : pipeline.set_up().exports.variables()) {
+  const Exports& exports = pipeline.set_up().exports;
+  for (const auto& name : exports.unset_names()) {
+    text += shell == "fish" ? "set -e " + name + ";\n" : "unset " + name + "\n";
+  }
+  for (const auto& [name, value] : exports.variables()) {
     text += shell == "fish" ? fish_assignment(name, value)
                             : fmt::format("export {}={}\n", name, shell_quote(value));
   }

@@ -1,107 +1,121 @@
 #include <fmt/format.h>
 
-#include <set>
-
-#include "build/project_files.hpp"
 #include "build_info.hpp"
-#include "cache/launcher/directives.hpp"
 #include "cli/commands.hpp"
 #include "packages/catalog.hpp"
+#include "plan/project_survey.hpp"
 #include "toolchain/sources.hpp"
 #include "util/json.hpp"
 #include "util/log.hpp"
 namespace cudaci {
 namespace {
 
-/// The components whose headers the project includes.
-Strings included_components(const fs::path& project) {
-  Strings headers;
-  std::set<std::string> own_names;
-  for (const auto& file : project_files(project, {project / "build"})) {
-    own_names.insert(file.filename());
-    if (!is_file(file) ||
-        !is_one_of(file.extension().native(), {".cu", ".cuh", ".h", ".hpp", ".c", ".cc", ".cpp"})) {
-      continue;
-    }
-    const launcher::Directives directives = launcher::scan_directives(read_file(file));
-    append(headers, directives.angled);
-    append(headers, directives.quoted);
-  }
-  std::set<std::string> names;
-  for (const auto& header : headers) {
-    const Component* component =
-        own_names.contains(fs::path(header).filename()) ? nullptr : component_of_file(header);
-    if (component != nullptr && component->kind != Component::Kind::core) {
-      names.insert(component->name);
-    }
-  }
-  return {names.begin(), names.end()};
+std::string yaml_list(const Strings& items) {
+  return replace_all(Json(items).dump(), "\",\"", "\", \"");
 }
 
-bool uses_torch(const fs::path& project) {
-  return contains(read_file_if_present(project / "setup.py").value_or(""), "torch.utils");
+void drop_what_is_not_offered(Registries& registries, const Request& bare, Strings& components) {
+  // If this fails, the trouble is not with a component.
+  registries.resolve(bare, Platform::host());
+  std::erase_if(components, [&](const std::string& name) {
+    try {
+      registries.resolve({bare.cuda_version, bare.source, {{name, {}}}}, Platform::host());
+      return false;
+    } catch (const Error& problem) {
+      log::warn("{} is left out: {}", name, problem.what());
+      return true;
+    }
+  });
 }
 
-std::string version_line(const Plan& plan, const Request& request) {
-  if (!plan.settings.cuda_version.empty()) {
-    return "cuda-version: " + plan.settings.cuda_version + "\n";
+/// The release to write, with those of `found` that it offers on this platform added to `request`.
+std::string settle_toolchain(const Plan& plan, Strings found, Request& request) {
+  // It is for the accelerator of NVIDIA's Tegra boards.
+  if (Platform::host().machine != "aarch64") {
+    std::erase(found, "cudla");
   }
-  if (uses_torch(plan.settings.project)) {
-    return "cuda-version: torch\n";
+  std::string version = plan.settings.cuda_version;
+  if (version.empty() && plan.uses_torch()) {
+    version = "torch";
   }
   try {
     Supply supply(plan);
-    return "cuda-version: " + Version::of(supply.resolve(request).cuda_version).first(2).text() +
-           "\n";
+    if (version.empty()) {
+      version = Version::of(supply.resolve({}).cuda_version).first(2).text();
+    }
+    if (Version::parse(version) && !found.empty() &&
+        is_one_of(plan.settings.source, {"auto", "wheels", "archives"})) {
+      drop_what_is_not_offered(supply.registries(), {version, plan.settings.source}, found);
+    }
   } catch (const Error& problem) {
-    log::warn("cuda-version is left open: {}", problem.what());
-    return {};
+    log::warn("{}: {}",
+              version.empty() ? "cuda-version is left open" : "the components are not checked",
+              problem.what());
   }
+  for (const auto& name : found) {
+    request.components[name];
+  }
+  return version;
+}
+
+std::string build_section(const Plan& plan, const ProjectSurvey& survey) {
+  std::string lines;
+  if (!survey.options.empty() && is_one_of(plan.build_system, {"cmake", "pip"})) {
+    lines += fmt::format("  args: [-D{}=ON]  # off by default\n", join(survey.options, "=ON, -D"));
+  }
+  if (survey.compiles_at_run_time && plan.build_system == "pip") {
+    lines += "  jit: true  # it compiles its kernels at run time\n";
+  }
+  return lines.empty() ? "" : "build:\n" + lines;
 }
 
 std::string config_text(const Plan& plan) {
+  const ProjectSurvey survey = ProjectSurvey::of(plan.settings.project);
   Request request{.components = plan.settings.components};
-  for (const auto& name : included_components(plan.settings.project)) {
-    request.components[name];
-  }
+  const std::string version = settle_toolchain(plan, survey.components, request);
+
   std::string text = fmt::format(
       "# yaml-language-server: "
       "$schema=https://raw.githubusercontent.com/{}/v{}/docs/cuda-ci.schema.json\n",
       k_repository, k_version);
-  text += version_line(plan, request);
+  if (!version.empty()) {
+    text += "cuda-version: " + version + "\n";
+  }
+  if (!survey.static_library.empty() && plan.settings.source == "auto" && version != "torch") {
+    text += fmt::format("source: archives  # wheels have no {}\n", survey.static_library);
+  }
   if (!request.components.empty()) {
-    text +=
-        "components: " + replace_all(Json(request.component_texts()).dump(), "\",\"", "\", \"") +
-        "\n";
+    text += "components: " + yaml_list(request.component_texts()) + "\n";
   }
   text += plan.settings.arch.empty()
               ? "# arch: [80, 90]  # to build for these, and to check that the binaries hold them\n"
               : "arch: [" + join(plan.settings.arch, ", ") + "]\n";
-  text += "verify:\n  gpu: ";
-  return text + (plan.machine.gpus().gpus.empty()
-                     ? "optional  # change to required once a runner has a GPU\n"
-                     : "required\n");
+  if (!survey.force_variables.empty()) {
+    text += "env:  # or setup.py downloads a released wheel, or builds no kernel without a GPU\n";
+  }
+  for (const auto& [name, value] : survey.force_variables) {
+    text += fmt::format("  {}: {}\n", name, Json(value).dump());
+  }
+  if (survey.needs_gpu_to_build) {
+    log::warn(
+        "setup.py asks torch.cuda.is_available(), so without a GPU it may build no kernel; let a "
+        "variable such as FORCE_CUDA override that, and set it in `env`");
+  }
+  // The workflow's runner has no GPU, whatever this machine has.
+  return text + build_section(plan, survey) +
+         "verify:\n  gpu: optional  # change to required once the workflow's runner has a GPU\n";
 }
 
-std::string workflow_text(const Plan& plan, const std::string& system) {
+std::string workflow_text(const Plan& plan) {
   const std::string folder = plan.settings.project.lexically_relative(plan.source_root);
-  std::string python_steps;
-  if (system == "pip") {
-    python_steps = fmt::format(R"(      - name: Install what the wheel's build needs
-        run: |
-          python3 -m venv "$RUNNER_TEMP/venv"
-          "$RUNNER_TEMP/venv/bin/pip" install setuptools wheel ninja pytest {}
-          echo "$RUNNER_TEMP/venv/bin" >>"$GITHUB_PATH"
-)",
-                               uses_torch(plan.settings.project) ? "torch" : "scikit-build-core");
-  }
+  const bool has_uv_lock = plan.build_system == "pip" && is_file(plan.settings.project / "uv.lock");
   return fmt::format(
       R"(name: CUDA
 on: [push, pull_request]
 permissions: {{}}
 jobs:
   cuda:
-    # To run the kernels, name a GPU runner here and set gpu to required.
+    # To run the kernels, name a GPU runner here, and make the GPU required in cuda-ci.yml.
     runs-on: ubuntu-latest
     timeout-minutes: 60
     permissions:
@@ -112,11 +126,10 @@ jobs:
           persist-credentials: false
           submodules: recursive
 {}      - uses: {}@v{}
-        with:
-          gpu: optional
 {})",
-      python_steps, k_repository, k_version,
-      folder == "." ? "" : "          working-directory: " + Json(folder).dump() + "\n");
+      has_uv_lock ? "      - run: pipx install uv\n" : "", k_repository, k_version,
+      folder == "." ? ""
+                    : "        with:\n          working-directory: " + Json(folder).dump() + "\n");
 }
 
 void write_unless_present(const Paths& spellings, const std::function<std::string()>& text) {
@@ -138,9 +151,9 @@ int command_init(const CommandLine& line) {
   write_unless_present({project / k_config_file_name, project / "cuda-ci.yaml"},
                        [&] { return config_text(plan); });
   write_unless_present({plan.source_root / ".github/workflows/cuda-ci.yml"},
-                       [&] { return workflow_text(plan, plan.build_system); });
+                       [&] { return workflow_text(plan); });
   log::info(
-      "Next: `cuda-ci lock` pins the toolchain, and `cuda-ci run` does what the workflow will");
+      "Next: `cuda-ci run` does what the workflow will, and `cuda-ci lock` pins the toolchain");
   return 0;
 }
 

@@ -18,7 +18,7 @@ LockEntry resolve_everywhere(const Request& request, const Plan& plan, Supply& s
       // The same release everywhere.
       if (platform.name() != host.name()) {
         entry.platforms[platform.name()] = supply.registries().resolve(
-            {own.cuda_version, own.source, request.components}, platform);
+            {own.cuda_version, own.source, request.components, request.preferences}, platform);
       }
     } catch (const Error& problem) {
       log::warn("{} is left out of the lock: {}", platform.name(), problem.what());

@@ -4,6 +4,7 @@
 
 #include "build/build.hpp"
 #include "build/container.hpp"
+#include "build/python_setup.hpp"
 #include "report/github.hpp"
 #include "report/junit.hpp"
 #include "report/terminal.hpp"
@@ -65,13 +66,14 @@ bool Pipeline::gpu_allows_start() {
     return true;
   }
   // A mistake in the request is the user's to mend on any runner, so it is told first.
-  if (const auto request = plan().build_system == "prebuilt" ? std::nullopt : request_of(plan())) {
-    try {
+  try {
+    if (const auto request =
+            plan().build_system == "prebuilt" ? std::nullopt : request_of(plan())) {
       supply().resolve(*request);
-    } catch (const Error& problem) {
-      if (problem.code() == ExitCode::usage) {
-        throw;
-      }
+    }
+  } catch (const Error& problem) {
+    if (problem.code() == ExitCode::usage) {
+      throw;
     }
   }
   m_report.verification.checks.push_back(*missing);
@@ -90,6 +92,9 @@ const Setup& Pipeline::set_up() {
     build_folder(plan());  // Refuses an unknown preset before any download.
   }
 
+  if (plan().build_system == "pip" && m_stages.build) {
+    prepare_python(plan());
+  }
   const bool needs_only_libraries =
       bundle != nullptr && !is_one_of(plan().settings.source, {"system", "python", "container"});
   Toolchain toolchain = needs_only_libraries ? install_run_time(*bundle, supply())
@@ -98,7 +103,8 @@ const Setup& Pipeline::set_up() {
     toolchain.architectures = bundle->architectures;
     toolchain.cuda_version = bundle->cuda_version;
   }
-  return m_report.setup.emplace(set_up_environment(plan(), supply(), std::move(toolchain)));
+  return m_report.setup.emplace(set_up_environment(
+      plan(), supply(), std::move(toolchain), m_prebuilt && !m_prebuilt->output.wheels.empty()));
 }
 
 void Pipeline::build_and_verify() {

@@ -20,9 +20,9 @@ YamlNode node_of(const GivenValue& given) {
 
 /// NVIDIA's installer also offers these, which play no part in a build.
 bool is_desktop_package(const std::string& name) {
-  return starts_with_any(replace_all(replace_all(lowercase(name), "_", "-"), "cuda-", ""),
-                         {"nsight", "visual-", "documentation", "demo-suite", "gdb", "nvprof",
-                          "nvvp", "nvprune", "occupancy", "command-line-tools"});
+  return starts_with_any(
+      replace_all(replace_all(lowercase(name), "_", "-"), "cuda-", ""),
+      {"nsight", "visual-", "documentation", "demo-suite", "gdb", "nvprof", "nvvp", "occupancy"});
 }
 
 std::string translate(const InputAlias& alias, const GivenValue& given) {
@@ -50,6 +50,13 @@ bool agree(const GivenValue& one, const GivenValue& other) {
   }
   return Request{.components = read_wanted(node_of(one))}.identity() ==
          Request{.components = read_wanted(node_of(other))}.identity();
+}
+
+bool is_given(const Json& inputs, std::string_view name) {
+  const auto items = inputs.items();
+  return std::any_of(items.begin(), items.end(), [&](const auto& item) {
+    return lowercase(item.key()) == name && !item.value().is_null() && item.value() != "";
+  });
 }
 
 void add(GivenValues& values, GivenValue given) {
@@ -93,6 +100,10 @@ GivenValues read_action_inputs(std::string_view json) {
   const Json inputs = parse_json_object(json);
   for (const auto& [key, value] : inputs.items()) {
     const std::string name = lowercase(key);
+    // Jimver's two caches are independent. Our store is the local one, and is always kept.
+    if (name == "use-local-cache" && is_given(inputs, "use-github-cache")) {
+      continue;
+    }
     GivenValue given{name,
                      std::string(trim(value.is_string() ? value.get<std::string>() : value.dump())),
                      "the input " + name};

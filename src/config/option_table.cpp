@@ -38,6 +38,19 @@ Option variables(const char* key, Variables& field, const char* help) {
           help};
 }
 
+void read_env(const YamlNode& node, Settings& settings) {
+  const YamlNode tree = structured(node);
+  for (const auto& [name, value] : read_variables(node)) {
+    std::erase(settings.unset_env, name);
+    if (tree.is_map() && tree.at(name).is_null()) {
+      settings.env.erase(name);
+      settings.unset_env.push_back(name);
+    } else {
+      settings.env[name] = value;
+    }
+  }
+}
+
 Option only(Option::Reach reach, Option limited) {
   limited.reach = reach;
   return limited;
@@ -124,7 +137,8 @@ Options general_options(Settings& s) {
              "The C++ compiler behind nvcc. Default: the first that this nvcc accepts."),
       option("python", text, s.python, read_text,
              "A Python program or environment. Default: the active environment's, else python3."),
-      variables("env", s.env, "Variables for the build and the tests."),
+      {"env", map, [&s](const YamlNode& node) { read_env(node, s); },
+       "Variables for the build and the tests. A null unsets one."},
       option("toolkit-image", text, s.toolkit_image, read_text,
              "A container image whose toolkit is pulled into the store and used on the host."),
       option("image", text, s.image, read_text, "A container image inside which the stages run."),
@@ -160,9 +174,9 @@ Options build_options(BuildSettings& b) {
       choose("build.system", b.system,
              {"auto", "cmake", "pip", "bazel", "command", "prebuilt", "none"},
              "How the project is built."),
-      option("build.before", list, b.before, read_lines,
+      option("build.before", list, b.before, read_commands,
              "Shell commands to run before the build, in the toolchain's environment."),
-      option("build.command", list, b.command, read_lines,
+      option("build.command", list, b.command, read_commands,
              "Shell commands that are the build. Default for a Makefile or meson.build: make or "
              "meson."),
       option("build.args", list, b.args, read_arguments,

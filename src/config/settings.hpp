@@ -138,6 +138,8 @@ struct Settings {
   std::string host_compiler;
   std::string python;
   Variables env;
+  /// The names that `env` gives a null.
+  Strings unset_env;
   std::string image;
   std::string image_engine;
   std::string image_user;

@@ -155,6 +155,12 @@ Strings read_lines(const YamlNode& node) {
   return lines;
 }
 
+Strings read_commands(const YamlNode& node) {
+  return node.is_scalar() && trim(node.text).starts_with("#!")
+             ? Strings{replace_all(trim(node.text), "\r\n", "\n")}
+             : read_lines(node);
+}
+
 Variables read_variables(const YamlNode& node) {
   Variables variables;
   const auto add = [&](const YamlNode& where, const std::string& name, const std::string& value) {

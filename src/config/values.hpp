@@ -24,6 +24,8 @@ Strings read_words(const YamlNode& node);
 Strings read_arguments(const YamlNode& node);
 /// A list, or a text with one item a line.
 Strings read_lines(const YamlNode& node);
+/// The same, but a text that starts with #! is one script.
+Strings read_commands(const YamlNode& node);
 /// A map, or NAME=value items.
 Variables read_variables(const YamlNode& node);
 

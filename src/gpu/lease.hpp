@@ -1,6 +1,7 @@
 #pragma once
 
 #include "util/file_lock.hpp"
+#include "util/parallel.hpp"
 #include "util/strings.hpp"
 namespace cudaci {
 
@@ -16,9 +17,13 @@ struct Lease {
 class GpuPool {
  public:
   GpuPool(fs::path folder, Strings uuids, unsigned slots_per_gpu);
+  /// One without GPUs, for tests that need none. It has a slot for each core.
+  GpuPool() = default;
 
   std::size_t gpu_count() const { return m_uuids.size(); }
-  std::size_t slot_count() const { return m_uuids.size() * m_slots_per_gpu; }
+  std::size_t slot_count() const {
+    return m_uuids.empty() ? usable_cores() : m_uuids.size() * m_slots_per_gpu;
+  }
 
   // Both wait as long as it takes. Callers with different `preferred` numbers spread out.
   Lease lease_slot(std::size_t preferred) const;
@@ -33,7 +38,7 @@ class GpuPool {
 
   fs::path m_folder;
   Strings m_uuids;
-  unsigned m_slots_per_gpu;
+  unsigned m_slots_per_gpu = 1;
 };
 
 /// Creates the folder of the locks so that runners of every user can use it.

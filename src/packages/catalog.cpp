@@ -27,7 +27,8 @@ std::vector<Component> make_catalog() {
     {"cublasmp", separate, "nvidia-cublasmp", {}, {"include/cublasmp.h"}, "cublasmp",
      macros("cublasmp.h", "CUBLASMP_VER_"), {"cublas", "nccl>=2.29"}},
     {"cudnn", separate, "nvidia-cudnn", {"cudnn"}, {"include/cudnn.h"}, "cudnn",
-     macros("cudnn_version.h", "CUDNN_", {"MAJOR", "MINOR", "PATCHLEVEL"}), {"cublas"}},
+     macros("cudnn_version.h", "CUDNN_", {"MAJOR", "MINOR", "PATCHLEVEL"}), {"cublas"},
+     {"nvrtc"}},
     {"cusparselt", separate, "nvidia-cusparselt", {}, {"include/cusparseLt.h"}, "cusparseLt",
      macros("cusparseLt.h", "CUSPARSELT_VER_"), {"cusparse"}},
     {"cutensor", separate, "cutensor", {}, {"include/cutensor.h"}, "cutensor",
@@ -70,6 +71,7 @@ std::vector<Component> make_catalog() {
     {"cuxxfilt", toolkit, "nvidia-cuda-cuxxfilt", {"cuda_cuxxfilt"}, {"bin/cu++filt", "include/nv_decode.h"}},
     {"cuobjdump", toolkit, "nvidia-cuda-cuobjdump", {"cuda_cuobjdump"}, {"bin/cuobjdump"}},
     {"nvdisasm", toolkit, "nvidia-cuda-nvdisasm", {"cuda_nvdisasm"}, {"bin/nvdisasm"}},
+    {"nvprune", toolkit, "nvidia-cuda-nvprune", {"cuda_nvprune"}, {"bin/nvprune"}},
     {"sanitizer", toolkit, "nvidia-cuda-sanitizer-api", {"cuda_sanitizer_api"},
      {"bin/compute-sanitizer"}},
     {"nvcc", core, "nvidia-cuda-nvcc", {"cuda_nvcc"}, {"bin/nvcc"}},
@@ -109,6 +111,12 @@ Strings expand_name(std::string_view typed) {
   }
   if (name == "compiler") {
     return {"nvcc"};
+  }
+  if (name == "minimal-build") {
+    return {"nvcc", "profiler", "cuobjdump", "nvprune"};
+  }
+  if (name == "command-line-tools") {
+    return {"cupti", "nvdisasm", "nvtx", "sanitizer"};
   }
   if (name == "compute-sanitizer") {
     return {"sanitizer"};
@@ -230,6 +238,15 @@ Wanted with_needed(Wanted wanted) {
     }
     for (const auto& need : component.needs) {
       add_wanted(wanted, need);
+    }
+  }
+  return wanted;
+}
+
+Wanted with_loaded(Wanted wanted) {
+  for (const auto& component : catalog()) {
+    for (const auto& name : wanted.contains(component.name) ? component.loads : Strings()) {
+      wanted.try_emplace(name);
     }
   }
   return wanted;

@@ -33,6 +33,9 @@ struct Component {
   Strings version_macros;
   /// Other components that it cannot work without, with any constraint.
   Strings needs;
+  /// Those that it loads only when it runs. They are installed with it, but an adopted toolkit
+  /// may lack them.
+  Strings loads;
 };
 
 const std::vector<Component>& catalog();
@@ -47,6 +50,9 @@ const Component* component_of_file(std::string_view file);
 Wanted read_wanted(const YamlNode& list);
 /// `wanted` with the core components and whatever any of them needs.
 Wanted with_needed(Wanted wanted);
+
+/// Adds those that any of `wanted` loads when it runs.
+Wanted with_loaded(Wanted wanted);
 
 /// The components that the verify stage installs by itself.
 const Strings& tool_components();

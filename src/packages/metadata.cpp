@@ -9,15 +9,15 @@ namespace {
 
 class MarkerEvaluator {
  public:
-  MarkerEvaluator(std::string_view text, const Platform& platform, std::string_view extra)
+  MarkerEvaluator(std::string_view text, const Platform& platform, std::string_view extra,
+                  const Version& python)
       : m_rest(text),
-        // No Python runs these wheels, so a current one stands in.
         m_variables{{"sys_platform", "linux"},
                     {"platform_system", "Linux"},
                     {"os_name", "posix"},
                     {"platform_machine", platform.machine},
-                    {"python_version", "3.13"},
-                    {"python_full_version", "3.13.0"},
+                    {"python_version", python.first(2).text()},
+                    {"python_full_version", python.first(3).text()},
                     {"implementation_name", "cpython"},
                     {"platform_python_implementation", "CPython"},
                     {"extra", normalize_package_name(extra)}} {}
@@ -113,8 +113,8 @@ class MarkerEvaluator {
 }  // namespace
 
 std::optional<bool> evaluate_marker(std::string_view marker, const Platform& platform,
-                                    std::string_view extra) {
-  return MarkerEvaluator(marker, platform, extra).evaluate();
+                                    std::string_view extra, const Version& python) {
+  return MarkerEvaluator(marker, platform, extra, python).evaluate();
 }
 
 std::optional<Requirement> Requirement::parse(std::string_view text) {
@@ -134,8 +134,9 @@ std::optional<Requirement> Requirement::parse(std::string_view text) {
   return Requirement{normalize_package_name(name), *versions, std::string(trim(after(text, ";")))};
 }
 
-bool Requirement::applies(const Platform& platform, std::string_view extra) const {
-  return marker.empty() || evaluate_marker(marker, platform, extra).value_or(false);
+bool Requirement::applies(const Platform& platform, std::string_view extra,
+                          const Version& python) const {
+  return marker.empty() || evaluate_marker(marker, platform, extra, python).value_or(false);
 }
 
 Metadata Metadata::parse(std::string_view text) {

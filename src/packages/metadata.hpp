@@ -14,7 +14,9 @@ struct Requirement {
   std::string marker;
 
   static std::optional<Requirement> parse(std::string_view text);
-  bool applies(const Platform& platform, std::string_view extra = "") const;
+  /// Where no Python runs a wheel, a current one stands in.
+  bool applies(const Platform& platform, std::string_view extra = "",
+               const Version& python = {3, 13}) const;
 };
 
 /// The parts of a wheel's METADATA file that resolving needs.
@@ -26,6 +28,6 @@ struct Metadata {
 
 /// Evaluates an environment marker; nothing if it is malformed.
 std::optional<bool> evaluate_marker(std::string_view marker, const Platform& platform,
-                                    std::string_view extra);
+                                    std::string_view extra, const Version& python = {3, 13});
 
 }  // namespace cudaci

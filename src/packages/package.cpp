@@ -10,6 +10,11 @@ std::string default_source(const Version& release) {
   return release.first(1) >= first_with_nvcc_in_wheels ? "wheels" : "archives";
 }
 
+std::string Preferences::text() const {
+  return fmt::format("{} {} {}", cuda_version, oldest_gpu,
+                     join(Request{.components = versions}.component_texts(), " "));
+}
+
 Strings Request::component_texts() const {
   Strings texts;
   for (const auto& [name, versions] : components) {
@@ -37,6 +42,14 @@ std::string Request::describe() const {
   return fmt::format("cuda-version {}, source {}, components [{}]",
                      cuda_version.empty() ? "not given" : cuda_version, settled_source(),
                      join(component_texts(), ", "));
+}
+
+std::map<std::string, std::string> versions_of(const Packages& packages) {
+  std::map<std::string, std::string> versions;
+  for (const auto& package : packages) {
+    versions[package.component] = package.version;
+  }
+  return versions;
 }
 
 std::optional<Package> find_package(const Packages& packages, std::string_view component) {

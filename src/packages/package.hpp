@@ -27,6 +27,18 @@ using Packages = std::vector<Package>;
 /// Components by short name, each with the versions that are acceptable.
 using Wanted = std::map<std::string, Specifier>;
 
+/// What settles the choices that a request leaves open. The user's own constraints come first.
+struct Preferences {
+  /// The release of the framework that the project builds against.
+  std::string cuda_version;
+  /// The versions of that framework's own libraries.
+  Wanted versions;
+  /// The lowest compute capability of `arch`; 0 if the project decides.
+  unsigned oldest_gpu = 0;
+
+  std::string text() const;
+};
+
 /// What was asked for. It identifies an entry of the lock file.
 struct Request {
   /// "13", "13.0", "13.0.2" or "latest"; empty for the newest that this machine accepts.
@@ -34,6 +46,8 @@ struct Request {
   /// "wheels", "archives" or "auto"
   std::string source = "auto";
   Wanted components;
+  /// No part of the identity, so that a lock keeps its pins when these change.
+  Preferences preferences;
 
   Strings component_texts() const;
   /// "wheels" or "archives" if the request settles that, else "auto".
@@ -59,6 +73,9 @@ struct Resolution {
 
 /// Where a CUDA release comes from unless the user says otherwise.
 std::string default_source(const Version& release);
+
+/// By component.
+std::map<std::string, std::string> versions_of(const Packages& packages);
 
 std::optional<Package> find_package(const Packages& packages, std::string_view component);
 

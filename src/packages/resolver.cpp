@@ -7,6 +7,7 @@
 #include "packages/archive_offer.hpp"
 #include "packages/catalog.hpp"
 #include "packages/selection.hpp"
+#include "packages/support_limits.hpp"
 #include "packages/wheel_offer.hpp"
 #include "util/log.hpp"
 #include "util/parallel.hpp"
@@ -32,6 +33,14 @@ std::string nearest(const std::vector<Version>& releases, const Version& wanted)
     names.push_back(release_name(releases[i]).text());
   }
   return join(names, ", ");
+}
+
+Wanted preferred_versions(const Preferences& preferences, const Version& release) {
+  Wanted preferred = preferences.versions;
+  for (const auto& limit : support_limits(release, preferences.oldest_gpu)) {
+    preferred.try_emplace(limit.component, limit.fitting);
+  }
+  return preferred;
 }
 
 }  // namespace
@@ -94,7 +103,17 @@ std::vector<Version> Registries::fitting_releases(const Request& request,
       throw usage_error(fmt::format("there is no CUDA {} at {}", wanted->text(), place),
                         "the nearest releases are " + nearest(known, *wanted));
     }
-  } else if (request.cuda_version.empty() && objection) {
+  }
+  // A framework's own release goes before a newer one that would do as well.
+  if (const auto preferred = Version::parse(request.preferences.cuda_version);
+      preferred && request.cuda_version != "latest") {
+    std::vector<Version> same = fitting;
+    std::erase_if(same, [&](const Version& release) { return !release.starts_with(*preferred); });
+    if (!same.empty()) {
+      return same;
+    }
+  }
+  if (request.cuda_version.empty() && objection) {
     std::erase_if(fitting, [&](const Version& release) { return !objection(release).empty(); });
     if (fitting.empty()) {
       throw unavailable("no CUDA release suits this machine: " + objection(known.front()),
@@ -102,6 +121,23 @@ std::vector<Version> Registries::fitting_releases(const Request& request,
     }
   }
   return fitting;
+}
+
+/// It has no wheel. Most who list it never call it, so an archive site out of reach stops nobody.
+Packages Registries::archived_nvprune(const Version& release, const Platform& platform) {
+  std::string problem = "it has none";
+  try {
+    Packages found =
+        ArchiveOffer(m_archives, m_index, release.first(3), platform).candidates("nvprune", {});
+    if (!found.empty()) {
+      return found;
+    }
+  } catch (const Error& error) {
+    problem = error.what();
+  }
+  log::warn("nvprune is left out: it comes only from the archive site {}, and {}",
+            m_archives.url().display(), problem);
+  return {};
 }
 
 Resolution Registries::resolve_release(const Request& request, const Version& release,
@@ -119,9 +155,18 @@ Resolution Registries::resolve_release(const Request& request, const Version& re
   for (const auto& tool : tool_components()) {
     tools.push_back(std::async(std::launch::async, [&] { return offer->candidates(tool, {}); }));
   }
-  resolution.packages =
-      select_packages(*offer, request.components,
-                      fmt::format("CUDA {} on {}", resolution.cuda_version, platform.name()));
+  Wanted wanted = request.components;
+  const bool nvprune_is_apart =
+      wanted.contains("nvprune") && offer->candidates("nvprune", {}).empty();
+  if (nvprune_is_apart) {
+    wanted.erase("nvprune");
+  }
+  resolution.packages = select_packages(
+      *offer, wanted, fmt::format("CUDA {} on {}", resolution.cuda_version, platform.name()),
+      preferred_versions(request.preferences, release));
+  if (nvprune_is_apart) {
+    append(resolution.packages, archived_nvprune(release, platform));
+  }
   if (resolution.source == "wheels") {
     append(resolution.packages, missing_link_stubs(m_index, resolution.packages, platform));
   }

@@ -41,6 +41,7 @@ class Registries {
  private:
   std::vector<Version> known_releases(const Request& request);
   std::vector<Version> fitting_releases(const Request& request, const ReleaseObjection& objection);
+  Packages archived_nvprune(const Version& release, const Platform& platform);
   Resolution resolve_release(const Request& request, const Version& release,
                              const Platform& platform);
 

@@ -18,18 +18,22 @@ bool is_core(const std::string& name) {
 
 class Selector {
  public:
-  Selector(Offer& offer, const Wanted& wanted, std::string where)
-      : m_offer(offer), m_wanted(wanted), m_where(std::move(where)) {
+  Selector(Offer& offer, const Wanted& wanted, std::string where, const Wanted& preferred)
+      : m_offer(offer), m_wanted(wanted), m_where(std::move(where)), m_preferred(preferred) {
     if (m_wanted.erase("all") > 0) {
       for (const auto& name : offer.whole_toolkit()) {
         m_wanted.try_emplace(name);
       }
     }
     m_wanted = with_needed(m_wanted);
-    // It was part of the runtime until CUDA 13. rules_cuda still needs it, and CMake would take
-    // another toolkit's.
-    if (!offer.candidates("culibos", {}).empty()) {
-      m_wanted.try_emplace("culibos");
+    // culibos was part of the runtime until CUDA 13. rules_cuda still needs it, and CMake would
+    // take another toolkit's.
+    Wanted extras = with_loaded(m_wanted);
+    extras.try_emplace("culibos");
+    for (const auto& [name, versions] : extras) {
+      if (!m_wanted.contains(name) && !offer.candidates(name, {}).empty()) {
+        m_wanted.try_emplace(name);
+      }
     }
   }
 
@@ -56,6 +60,17 @@ class Selector {
     return open;
   }
 
+  Packages ranked_candidates(const std::string& name) {
+    const Specifier& versions = m_wanted.at(name);
+    Packages ranked = m_preferred.contains(name)
+                          ? m_offer.candidates(name, versions & m_preferred.at(name))
+                          : Packages();
+    for (const auto& package : m_offer.candidates(name, versions)) {
+      add_once(ranked, package);
+    }
+    return ranked;
+  }
+
   /// The release pins the core components, so their own loose requirements are not read.
   Wanted needs_of(const Package& package) {
     return is_core(package.component) ? Wanted() : m_offer.needs_of(package);
@@ -65,7 +80,7 @@ class Selector {
   void prefetch() {
     const Strings open = open_components();
     parallel_for(open.size(), k_parallel_lookups, [&](std::size_t i) {
-      const Packages candidates = m_offer.candidates(open[i], m_wanted.at(open[i]));
+      const Packages candidates = ranked_candidates(open[i]);
       if (!candidates.empty()) {
         needs_of(candidates.front());
       }
@@ -88,7 +103,7 @@ class Selector {
 
   void choose(const std::string& name) {
     std::map<std::string, std::string> newest_that_needs;
-    for (const auto& candidate : m_offer.candidates(name, m_wanted.at(name))) {
+    for (const auto& candidate : ranked_candidates(name)) {
       const Wanted needs = needs_of(candidate);
       const std::string unmet = unmet_need(needs);
       if (unmet.empty()) {
@@ -132,13 +147,15 @@ class Selector {
   Offer& m_offer;
   Wanted m_wanted;
   std::string m_where;
+  const Wanted& m_preferred;
   Packages m_chosen;
 };
 
 }  // namespace
 
-Packages select_packages(Offer& offer, const Wanted& wanted, const std::string& where) {
-  return Selector(offer, wanted, where).select();
+Packages select_packages(Offer& offer, const Wanted& wanted, const std::string& where,
+                         const Wanted& preferred) {
+  return Selector(offer, wanted, where, preferred).select();
 }
 
 }  // namespace cudaci

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "cache/launcher/compiler_identity.hpp"
-#include "packages/platform.hpp"
 #include "util/parallel.hpp"
 namespace cudaci {
 namespace {
@@ -87,7 +86,7 @@ std::optional<HostCompiler> Machine::choose_host_compiler(const CompilerLimits& 
                                                           Strings& refused) const {
   const auto first_accepted = [&](const Paths& paths) -> std::optional<HostCompiler> {
     for (const auto& path : paths) {
-      if (path.empty()) {
+      if (path.empty() || launcher::wraps_nvcc(path)) {
         continue;
       }
       if (!m_compilers.contains(path)) {
@@ -119,11 +118,6 @@ std::optional<HostCompiler> Machine::choose_host_compiler(const CompilerLimits& 
 }
 
 std::string Machine::objection_to(const Version& release) const {
-  const Version glibc = Platform::host().glibc;
-  if (release < oldest_release_for_glibc(glibc)) {
-    return fmt::format("glibc {} needs CUDA {} or later", glibc.text(),
-                       oldest_release_for_glibc(glibc).text());
-  }
   // A newer minor release would run as machine code, but the driver could not compile its PTX.
   if (const auto driver = may_have_driver() ? gpus().driver : std::nullopt;
       driver && release.first(2) > *driver) {

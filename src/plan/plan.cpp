@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include "packages/resolver.hpp"
+#include "plan/python_project.hpp"
 #include "store/store.hpp"
 #include "toolchain/exports.hpp"
+#include "toolchain/python_environment.hpp"
 #include "util/git.hpp"
 namespace cudaci {
 namespace {
@@ -104,9 +106,28 @@ std::pair<std::string, std::string> detect_build_system(const fs::path& project)
   return {};
 }
 
+fs::path Plan::python() const {
+  return find_python(settings.python, settings.project, environment());
+}
+
+Paths Plan::package_folders() const {
+  return likely_package_folders(settings.python, settings.project, environment());
+}
+
+bool Plan::uses_torch() const {
+  // Also for a command that builds nothing, so that `lock` and `run` choose alike.
+  const bool is_package = settings.build.system == "auto" && settings.build.command.empty() &&
+                                  settings.build.preset.empty()
+                              ? detect_build_system(settings.project).first == "pip"
+                              : settings.build.system == "pip";
+  return settings.cuda_version == "torch" ||
+         (is_package && PythonProject::read(settings.project).uses_torch);
+}
+
 Plan make_plan(Settings settings, const Environment& environment, Stages stages) {
-  Machine machine(without_earlier_exports(environment).with(settings.env), settings.host_compiler,
-                  Store(settings.store).notes() / "programs");
+  Machine machine(
+      without_earlier_exports(environment).with(settings.env).without(settings.unset_env),
+      settings.host_compiler, Store(settings.store).notes() / "programs");
   Plan plan{std::move(settings), std::move(machine), stages};
   plan.source_root = find_git_root(plan.settings.project).value_or(plan.settings.project);
   check_request({plan.settings.cuda_version, plan.settings.source});

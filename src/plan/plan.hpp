@@ -22,6 +22,13 @@ struct Plan {
   /// The flags with which a command repeats a part of this run.
   Strings repeat_arguments;
 
+  /// The interpreter for the project; see find_python.
+  fs::path python() const;
+  /// See likely_package_folders.
+  Paths package_folders() const;
+  /// Whether the project is a Python package that builds against PyTorch or runs beside it.
+  bool uses_torch() const;
+
   const Environment& environment() const { return machine.environment(); }
 };
 

@@ -108,6 +108,12 @@ void write_step_outputs(const Variables& outputs, const Environment& environment
 
 void export_to_later_steps(const Exports& exports, const Environment& environment) {
   Variables variables = exports.variables();
+  // A step cannot take a variable away from later ones, only empty it.
+  for (const auto& name : exports.unset_names()) {
+    if (environment.has(name)) {
+      variables[name] = "";
+    }
+  }
   // PATH has a file of its own. The runner refuses NODE_OPTIONS, and shows every step's variables.
   std::erase_if(variables, [](const auto& entry) {
     return is_one_of(uppercase(entry.first), {"PATH", "NODE_OPTIONS"}) ||

@@ -63,13 +63,15 @@ void add_build(Json& json, const BuildOutput& build) {
 
 void add_verification(Json& json, const Report& report) {
   const Verification& verification = report.verification;
-  json.update({{"verdict", verdict_name(report.verdict())},
-               {"scope", report.scope()},
-               {"checks", Json::array()},
-               {"gpus", Json::array()},
-               {"kernels", Json::array()},
-               {"driver", verification.gpus.driver ? verification.gpus.driver->text() : ""},
-               {"unlaunched-kernels", verification.coverage.unlaunched}});
+  json.update(
+      {{"verdict", verdict_name(report.verdict())},
+       {"scope", report.scope()},
+       {"checks", Json::array()},
+       {"gpus", Json::array()},
+       {"kernels", Json::array()},
+       {"driver", verification.gpus.driver ? verification.gpus.driver->text() : ""},
+       {"tests-not-run", verification.tests_not_run ? Json(*verification.tests_not_run) : Json()},
+       {"unlaunched-kernels", verification.coverage.unlaunched}});
   for (const auto& check : verification.checks) {
     json["checks"].push_back(describe(check));
   }

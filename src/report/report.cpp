@@ -67,6 +67,12 @@ std::string Report::verdict_text() const {
                                                                                : "");
 }
 
+std::string Report::tests_not_run_text() const {
+  return verification.tests_not_run
+             ? fmt::format("{}, for want of a GPU", *verification.tests_not_run)
+             : "all; they cannot be listed here";
+}
+
 ExitCode Report::exit_code() const {
   return error ? error->code() : exit_code_of(verification.checks, verifies ? gpu_mode : "off");
 }
@@ -83,6 +89,9 @@ std::vector<std::pair<std::string, std::string>> Report::facts() const {
   }
   if (verifies && gpu_mode != "off") {
     known.emplace_back("GPU", verification.gpus.describe());
+  }
+  if (verification.tests_not_run != 0) {
+    known.emplace_back("Tests not run", tests_not_run_text());
   }
   if (verification.gpus.driver) {
     known.emplace_back("Driver", "for CUDA " + verification.gpus.driver->text());

@@ -24,6 +24,7 @@ struct Report {
   const char* scope() const { return gpu_mode == "off" || !verifies ? "build" : "gpu"; }
   /// "passed (build only)"
   std::string verdict_text() const;
+  std::string tests_not_run_text() const;
   ExitCode exit_code() const;
   /// The toolchain, GPU, driver and commit, by the labels that reports show.
   std::vector<std::pair<std::string, std::string>> facts() const;

@@ -87,6 +87,9 @@ void show_report(const Report& report) {
               printable(check.summary));
     show_some(check.details, std::string(28, ' '));
   }
+  if (report.gpu_mode == "off" && report.verification.tests_not_run != 0) {
+    log::info("Tests not run: {}", report.tests_not_run_text());
+  }
   if (report.error) {
     log::error(*report.error);
   } else if (const ExitCode code = report.exit_code(); code != ExitCode::success) {

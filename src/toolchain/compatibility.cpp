@@ -73,33 +73,4 @@ std::string CompilerLimits::describe() const {
   return fmt::format("GCC {} to {} or Clang {} to {}", k_oldest_gcc, gcc, k_oldest_clang, clang);
 }
 
-Version oldest_release_for_glibc(const Version& glibc) {
-  if (glibc >= Version{2, 42}) {
-    return {13, 2};  // rsqrt
-  }
-  if (glibc >= Version{2, 41}) {
-    return {13, 0};  // sinpi and cospi
-  }
-  return {0};
-}
-
-void check_glibc(const Version& release, const Version& glibc, std::string_view math_header) {
-  const Version oldest = oldest_release_for_glibc(glibc);
-  if (release >= oldest) {
-    return;
-  }
-  const char* function = glibc >= Version{2, 42} ? "rsqrt" : "cospi";
-  if (contains(before_any(after(math_header, fmt::format(" {}(double x)", function)), ";"),
-               "noexcept")) {
-    return;
-  }
-  throw unavailable(
-      fmt::format("CUDA {} does not compile with this machine's glibc {}: they declare {} "
-                  "differently (\"exception specification is incompatible\")",
-                  release.text(), glibc.text(), function),
-      fmt::format("use cuda-version {} or later, or an older distribution; another host compiler "
-                  "does not help",
-                  oldest.text()));
-}
-
 }  // namespace cudaci

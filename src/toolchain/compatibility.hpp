@@ -36,10 +36,4 @@ struct CompilerLimits {
   std::string describe() const;
 };
 
-/// The oldest release whose headers compile with this glibc.
-Version oldest_release_for_glibc(const Version& glibc);
-/// Refuses a release whose math declarations clash with glibc's. Distributions patch them, so
-/// `math_header` (crt/math_functions.h) has the last word where it is at hand.
-void check_glibc(const Version& release, const Version& glibc, std::string_view math_header = {});
-
 }  // namespace cudaci

@@ -2,14 +2,17 @@
 
 #include <fmt/format.h>
 
+#include "cache/launcher/compiler_identity.hpp"
 #include "util/fingerprint.hpp"
+#include "util/log.hpp"
 namespace cudaci {
 namespace {
 
 constexpr const char* k_note_variable = "CUDA_CI_EXPORTED";
 
 bool is_path_list(std::string_view name) {
-  return is_one_of(name, {"PATH", "LD_LIBRARY_PATH", "CMAKE_PREFIX_PATH"});
+  return is_one_of(name, {"PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "CMAKE_PREFIX_PATH",
+                          "CMAKE_LIBRARY_PATH", "PKG_CONFIG_PATH", "CPLUS_INCLUDE_PATH"});
 }
 
 std::string mark_of(const std::string& name, const std::string& value) {
@@ -18,19 +21,43 @@ std::string mark_of(const std::string& name, const std::string& value) {
 
 void export_architectures(Exports& exports, const Toolchain& toolchain) {
   exports.set_unless_given("TORCH_CUDA_ARCH_LIST",
-                           torch_architectures(toolchain.architectures_or_default));
+                           torch_architectures(toolchain.torch_architectures));
   if (toolchain.architectures.empty()) {
     return;
   }
   exports.set("CUDAARCHS", cmake_architectures(toolchain.architectures));
-  exports.set("TORCH_CUDA_ARCH_LIST", torch_architectures(toolchain.architectures));
+  exports.set("TORCH_CUDA_ARCH_LIST", torch_architectures(toolchain.torch_architectures));
   exports.set("NVTE_CUDA_ARCHS", plain_architectures(toolchain.architectures));
   exports.set("NVCC_GENCODE", join(nvcc_gencode_flags(toolchain.architectures), " "));
 }
 
+/// Another compiler, such as clang, stays. Another nvcc gives way to ours, and keeps its options.
+void export_cuda_compiler(Exports& exports, const std::string& name, const Toolchain& toolchain) {
+  const std::string given(trim(exports.inherited().get(name)));
+  const Strings words = is_file(given) ? Strings{given} : split(given, " ");
+  const auto nvcc =
+      std::ranges::find_if(words, [](const auto& word) { return launcher::is_nvcc_program(word); });
+  if (!words.empty() && nvcc == words.end()) {
+    // Clang would look in /usr/include and /usr/local/include first, where another CUDA may be.
+    exports.prepend("CPLUS_INCLUDE_PATH", toolchain.root / "include");
+    return log::info("{} is {}, which is kept in place of the toolchain's nvcc", name, given);
+  }
+  Strings ours{toolchain.nvcc()};
+  if (nvcc != words.end()) {
+    ours.insert(ours.end(), nvcc + 1, words.end());
+    if (contains(*nvcc, "/") && real_path(*nvcc) != real_path(toolchain.nvcc())) {
+      log::warn(
+          "{} names {}, and the toolchain's nvcc takes its place; to use that toolkit, set source: "
+          "system and CUDA_HOME",
+          name, *nvcc);
+    }
+  }
+  exports.set(name, join(ours, " "));
+}
+
 void export_compilers(Exports& exports, const Toolchain& toolchain) {
   for (const char* name : {"CUDACXX", "NVCC"}) {
-    exports.set(name, toolchain.nvcc());
+    export_cuda_compiler(exports, name, toolchain);
   }
   if (!toolchain.host_compiler) {
     return;
@@ -50,10 +77,20 @@ void Exports::set_unless_given(const std::string& name, const std::string& value
   }
 }
 
+void Exports::unset(const std::string& name) {
+  m_variables.erase(name);
+  add_once(m_unset, name);
+  if (name == "PATH") {
+    m_path_entries.clear();
+  }
+}
+
 void Exports::prepend(const std::string& name, const fs::path& folder) {
   Strings folders =
       split(m_variables.contains(name) ? m_variables[name] : m_inherited.get(name), ":");
-  std::erase(folders, folder.native());
+  if (std::erase(folders, folder.native()) == 0) {
+    m_folder_marks.push_back(mark_of(name, folder));
+  }
   folders.insert(folders.begin(), folder);
   set(name, join(folders, ":"));
   if (name == "PATH") {
@@ -62,7 +99,7 @@ void Exports::prepend(const std::string& name, const fs::path& folder) {
 }
 
 Variables Exports::variables() const {
-  Strings marks;
+  Strings marks = m_folder_marks;
   for (const auto& [name, value] : m_variables) {
     // CUDA_HOME stays, since `source: system` must find the same toolkit again.
     if (!is_path_list(name) && name != "CUDA_HOME" && m_inherited.get(name) != value) {
@@ -76,6 +113,8 @@ void export_toolchain(Exports& exports, const Toolchain& toolchain) {
   for (const char* name : {"CUDA_PATH", "CUDA_HOME", "CUDA_ROOT", "CUDAToolkit_ROOT"}) {
     exports.set(name, toolchain.root);
   }
+  exports.set_unless_given("CUDA_LIBRARY_PATH",
+                           toolchain.root);  // Rust's crates take it for the root.
   const Version release = Version::of(toolchain.cuda_version);
   const std::string versioned = fmt::format("CUDA_PATH_V{}_{}", release.part(0), release.part(1));
   exports.set(versioned, toolchain.root);
@@ -83,6 +122,13 @@ void export_toolchain(Exports& exports, const Toolchain& toolchain) {
   exports.prepend("CMAKE_PREFIX_PATH", toolchain.root);
   exports.prepend("PATH", toolchain.root / "bin");
   exports.prepend("LD_LIBRARY_PATH", toolchain.root / "lib64");
+  if (is_folder(toolchain.root / "lib64/pkgconfig")) {
+    exports.prepend("PKG_CONFIG_PATH", toolchain.root / "lib64/pkgconfig");
+  }
+  // Only linkers read these. CMake and Meson keep a folder of LIBRARY_PATH out of run paths.
+  for (const char* name : {"LIBRARY_PATH", "CMAKE_LIBRARY_PATH"}) {
+    exports.prepend(name, toolchain.root / "lib64/stubs");
+  }
   for (const auto& [name, header] :
        {std::pair{"CUDNN_PATH", "cudnn.h"}, {"CUDNN_HOME", "cudnn.h"}, {"NCCL_HOME", "nccl.h"}}) {
     if (is_file(toolchain.root / "include" / header)) {
@@ -93,6 +139,27 @@ void export_toolchain(Exports& exports, const Toolchain& toolchain) {
     export_compilers(exports, toolchain);
   }
   export_architectures(exports, toolchain);
+}
+
+void export_python_libraries(Exports& exports, const Toolchain& toolchain,
+                             const Paths& package_folders) {
+  Paths folders;
+  for (const auto& packages : package_folders) {
+    for (const auto& wheel : list_folder(packages / "nvidia")) {
+      const bool is_hidden_by_root =
+          std::ranges::any_of(list_folder(wheel / "lib"), [&](const fs::path& library) {
+            const fs::path ours = toolchain.root / "lib64" / library.filename();
+            return contains(library.filename().native(), ".so.") && is_file(ours) &&
+                   !fs::equivalent(ours, library);
+          });
+      if (is_hidden_by_root) {
+        folders.insert(folders.begin(), wheel / "lib");
+      }
+    }
+  }
+  for (const auto& folder : folders) {
+    exports.prepend("LD_LIBRARY_PATH", folder);
+  }
 }
 
 void export_parallelism(Exports& exports, const Parallelism& parallelism,
@@ -126,9 +193,10 @@ Environment without_earlier_exports(Environment environment) {
   if (!environment.has(k_note_variable)) {
     return environment;
   }
-  for (const auto& mark : split(environment.get(k_note_variable), ",")) {
+  const Strings marks = split(environment.get(k_note_variable), ",");
+  for (const auto& mark : marks) {
     const std::string name(before_any(mark, "="));
-    if (mark == mark_of(name, environment.get(name))) {
+    if (!is_path_list(name) && mark == mark_of(name, environment.get(name))) {
       environment.unset(name);
     }
   }
@@ -138,8 +206,9 @@ Environment without_earlier_exports(Environment environment) {
       continue;
     }
     Strings folders = split(value, ":");
-    std::erase_if(folders, [](const auto& folder) {
-      return contains(folder, "/v1/toolchains/cuda-") || contains(folder, "/v1/launchers/");
+    std::erase_if(folders, [&, &list = name](const auto& folder) {
+      return has(marks, mark_of(list, folder)) || contains(folder, "/v1/toolchains/cuda-") ||
+             contains(folder, "/v1/launchers/");
     });
     environment.set(name, join(folders, ":"));
     if (folders.empty()) {

@@ -12,12 +12,15 @@ class Exports {
   const Environment& inherited() const { return m_inherited; }
   void set(const std::string& name, const std::string& value) { m_variables[name] = value; }
   void set_unless_given(const std::string& name, const std::string& value);
+  /// Takes a variable out of the environment, whether it was inherited or set.
+  void unset(const std::string& name);
   /// Puts a folder first in a list such as PATH. The list never has an empty entry.
   void prepend(const std::string& name, const fs::path& folder);
 
   /// All that is set, with a note by which a later cuda-ci tells it from the user's own.
   Variables variables() const;
-  Environment environment() const { return m_inherited.with(variables()); }
+  Environment environment() const { return m_inherited.with(variables()).without(m_unset); }
+  const Strings& unset_names() const { return m_unset; }
   /// The folders put on PATH, in the order in which they were put first.
   const Strings& path_entries() const { return m_path_entries; }
 
@@ -25,9 +28,16 @@ class Exports {
   Environment m_inherited;
   Variables m_variables;
   Strings m_path_entries;
+  Strings m_unset;
+  /// Marks of the folders that were put on lists, and that the user did not have there.
+  Strings m_folder_marks;
 };
 
 void export_toolchain(Exports& exports, const Toolchain& toolchain);
+/// LD_LIBRARY_PATH beats the run path by which a framework finds its own NVIDIA wheels, so those go
+/// before the root wherever both have a library.
+void export_python_libraries(Exports& exports, const Toolchain& toolchain,
+                             const Paths& package_folders);
 void export_parallelism(Exports& exports, const Parallelism& parallelism,
                         const BuildSettings& settings);
 /// Points the usual run-time compilers at a cache of their own for this toolchain.

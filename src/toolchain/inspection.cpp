@@ -94,6 +94,12 @@ std::optional<Version> library_version(const Component& component, const fs::pat
   return stated ? stated : named;
 }
 
+std::optional<Version> runtime_release(const fs::path& root) {
+  const auto runtime = macro_value(
+      read_file_if_present(root / "include/cuda_runtime_api.h").value_or(""), "CUDART_VERSION");
+  return runtime ? std::optional(Version{*runtime / 1000, *runtime % 1000 / 10}) : std::nullopt;
+}
+
 Version check_one_release(const fs::path& root, const Environment& environment) {
   const auto where = [&](const char* place) {
     return real_path(launcher::behind_stand_in(root / place)).string();
@@ -103,8 +109,6 @@ Version check_one_release(const fs::path& root, const Environment& environment) 
     throw unavailable(fmt::format("{} does not report a CUDA release", where("bin/nvcc")),
                       "check that it is NVIDIA's nvcc");
   }
-  const auto runtime = macro_value(
-      read_file_if_present(root / "include/cuda_runtime_api.h").value_or(""), "CUDART_VERSION");
   const std::vector<std::pair<const char*, std::optional<Version>>> parts{
       {"bin/ptxas",
        is_executable(root / "bin/ptxas")
@@ -112,8 +116,7 @@ Version check_one_release(const fs::path& root, const Environment& environment) 
            : std::nullopt},
       {"nvvm/bin/cicc",
        version_in_file(root / "nvvm/bin/cicc", "Cuda compilation tools, release ")},
-      {"include/cuda_runtime_api.h",
-       runtime ? std::optional(Version{*runtime / 1000, *runtime % 1000 / 10}) : std::nullopt}};
+      {"include/cuda_runtime_api.h", runtime_release(root)}};
   for (const auto& [place, version] : parts) {
     if (version && version->first(2) != nvcc->first(2)) {
       throw unavailable(

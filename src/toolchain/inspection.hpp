@@ -14,6 +14,9 @@ std::optional<Version> header_version(const Component& component, const fs::path
 /// The version of a library file, as far as its name or contents tell.
 std::optional<Version> library_version(const Component& component, const fs::path& library);
 
+/// The major and minor that the runtime's header states.
+std::optional<Version> runtime_release(const fs::path& root);
+
 /// nvcc's version, such as 13.0.88. Refuses a compiler, parts and runtime headers that do not
 /// belong to one release.
 Version check_one_release(const fs::path& root, const Environment& environment);

@@ -3,9 +3,64 @@
 #include <fmt/format.h>
 
 #include "packages/wheel_name.hpp"
+#include "toolchain/sources.hpp"
 #include "util/process.hpp"
 
 namespace cudaci {
+
+namespace {
+
+constexpr const char* k_self_description = R"(import os, sys, sysconfig
+print(*sys.version_info[:3], sep='.')
+marker = os.path.join(sysconfig.get_path('stdlib'), 'EXTERNALLY-MANAGED')
+print(sys.prefix == sys.base_prefix and os.path.isfile(marker))
+print(*sys.path, sep='\n'))";
+
+std::string interpreter_name(const std::string& chosen) {
+  if (chosen.empty()) {
+    return "python3";
+  }
+  if (is_file(chosen + "/bin/python")) {
+    return chosen + "/bin/python";
+  }
+  return Version::parse(chosen) ? "python" + chosen : chosen;
+}
+
+/// With the folders that its .pth files name.
+void add_package_folder(Paths& folders, const fs::path& folder) {
+  if (!is_folder(folder)) {
+    return;
+  }
+  add_once(folders, folder);
+  for (const auto& file : list_folder(folder)) {
+    for (const auto& line : file.extension() == ".pth"
+                                ? split(read_file_if_present(file).value_or(""), "\n")
+                                : Strings()) {
+      if (line.starts_with('/')) {
+        add_once(folders, fs::path(line));
+      }
+    }
+  }
+}
+
+std::optional<fs::path> torch_version_file(const Paths& folders) {
+  const auto folder = std::ranges::find_if(
+      folders, [](const fs::path& each) { return is_file(each / "torch/version.py"); });
+  return folder == folders.end() ? std::nullopt : std::optional(*folder / "torch/version.py");
+}
+
+std::optional<Version> cuda_stated_in(const fs::path& version_file) {
+  std::optional<Version> cuda;
+  // cuda: Optional[str] = '13.0'
+  for_each_line(read_file(version_file), [&](std::string_view line) {
+    if (before_any(line, ": =") == "cuda") {
+      cuda = Version::parse(join(split(after(line, "="), "'\" "), ""));
+    }
+  });
+  return cuda;
+}
+
+}  // namespace
 
 Strings InstalledWheel::files() const {
   Strings paths;
@@ -22,18 +77,21 @@ Strings InstalledWheel::files() const {
 
 PythonEnvironment::PythonEnvironment(const fs::path& python, const Environment& environment)
     : m_python(python) {
-  const CapturedOutput answer =
-      capture({{python, "-c", "import sys; print(*sys.path, sep='\\n')"}, environment});
-  if (!answer.status.ok()) {
+  const CapturedOutput answer = capture({{python, "-c", k_self_description}, environment, "/"});
+  const Strings lines = split(answer.out, "\n");
+  if (!answer.status.ok() || lines.size() < 2) {
     throw unavailable(fmt::format("{} does not run: {}", python.string(), trim(answer.err)),
                       "set python to a working interpreter");
   }
-  for (const auto& folder : split(answer.out, "\n")) {
+  m_version = Version::of(lines[0]);
+  m_is_externally_managed = lines[1] == "True";
+  for (const auto& folder : Strings(lines.begin() + 2, lines.end())) {
     m_folders.emplace_back(folder);
     for (const auto& entry : list_folder(folder)) {
       const std::string stem = entry.stem();
-      const auto version =
-          entry.extension() == ".dist-info" ? Version::parse(after(stem, "-")) : std::nullopt;
+      const auto version = is_one_of(entry.extension().native(), {".dist-info", ".egg-info"})
+                               ? Version::parse(before_any(after(stem, "-"), "-"))
+                               : std::nullopt;
       const std::string package = normalize_package_name(before_any(stem, "-"));
       if (version) {
         m_wheels.try_emplace(package, InstalledWheel{package, *version, entry});
@@ -42,25 +100,24 @@ PythonEnvironment::PythonEnvironment(const fs::path& python, const Environment& 
   }
 }
 
+bool PythonEnvironment::has_torch_with_cuda() const {
+  const auto file = torch_version_file(m_folders);
+  return file && cuda_stated_in(*file);
+}
+
 Version PythonEnvironment::torch_cuda_version() const {
-  const auto folder = std::ranges::find_if(
-      m_folders, [](const fs::path& each) { return is_file(each / "torch/version.py"); });
-  if (folder == m_folders.end()) {
+  const auto file = torch_version_file(m_folders);
+  if (!file) {
     throw unavailable(
         fmt::format("cuda-version is torch, but {} has no PyTorch", m_python.string()),
-        "install torch first, or set python to the environment that has it");
+        "install torch first, as `cuda-ci build` does for a Python package, or set python to the "
+        "environment that has it");
   }
-  std::optional<Version> cuda;
-  // cuda: Optional[str] = '13.0'
-  for_each_line(read_file(*folder / "torch/version.py"), [&](std::string_view line) {
-    if (before_any(line, ": =") == "cuda") {
-      cuda = Version::parse(join(split(after(line, "="), "'\" "), ""));
-    }
-  });
+  const auto cuda = cuda_stated_in(*file);
   if (!cuda) {
     throw unavailable(
         fmt::format("cuda-version is torch, but the PyTorch in {} was built without CUDA",
-                    folder->string()),
+                    file->parent_path().parent_path().string()),
         "install a CUDA build of torch, or name a cuda-version");
   }
   const auto meta = m_wheels.find("cuda-toolkit");
@@ -69,23 +126,28 @@ Version PythonEnvironment::torch_cuda_version() const {
              : *cuda;
 }
 
-fs::path find_python(const std::string& setting, const Environment& environment) {
-  std::string name = setting;
-  for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
-    if (name.empty() && is_file(environment.get(variable) + "/bin/python") &&
-        environment.has(variable)) {
-      name = environment.get(variable);
+fs::path project_environment(const fs::path& project, const Environment& environment) {
+  return project / (environment.has(k_in_image_variable) ? "build/cuda-ci-venv" : ".venv");
+}
+
+std::string chosen_python(const std::string& setting, const fs::path& project,
+                          const Environment& environment) {
+  if (!setting.empty()) {
+    return setting;
+  }
+  for (const std::string& folder :
+       {environment.get("VIRTUAL_ENV"), project_environment(project, environment).string(),
+        environment.get("CONDA_PREFIX")}) {
+    if (!folder.empty() && is_file(folder + "/bin/python")) {
+      return folder;
     }
   }
-  if (name.empty()) {
-    name = "python3";
-  }
-  if (is_file(name + "/bin/python")) {
-    name += "/bin/python";
-  }
-  if (Version::parse(name)) {
-    name = "python" + name;
-  }
+  return {};
+}
+
+fs::path find_python(const std::string& setting, const fs::path& project,
+                     const Environment& environment) {
+  const std::string name = interpreter_name(chosen_python(setting, project, environment));
   // Links stay as they are: a virtual environment is known by the path of its python.
   const auto python = environment.find_program(name);
   if (!python) {
@@ -93,6 +155,34 @@ fs::path find_python(const std::string& setting, const Environment& environment)
                       "set python to an interpreter or to an environment's folder");
   }
   return python->lexically_normal();
+}
+
+Paths likely_package_folders(const std::string& setting, const fs::path& project,
+                             const Environment& environment) {
+  const auto python =
+      environment.find_program(interpreter_name(chosen_python(setting, project, environment)));
+  if (!python) {
+    return {};
+  }
+  Paths prefixes{python->parent_path().parent_path()};
+  const auto venv = read_file_if_present(prefixes[0] / "pyvenv.cfg");
+  if (!venv || contains(*venv, "include-system-site-packages = true")) {
+    const fs::path base = real_path(*python).parent_path().parent_path();
+    append(prefixes, {fs::path(environment.get("HOME")) / ".local", base / "local", base});
+  }
+  Paths folders;
+  for (const auto& folder : split(environment.get("PYTHONPATH"), ":")) {
+    folders.emplace_back(folder);
+  }
+  for (const auto& prefix : prefixes) {
+    for (const auto& library : list_folder(prefix / "lib")) {
+      if (library.filename().native().starts_with("python3")) {
+        add_package_folder(folders, library / "site-packages");
+        add_package_folder(folders, library / "dist-packages");
+      }
+    }
+  }
+  return folders;
 }
 
 }  // namespace cudaci

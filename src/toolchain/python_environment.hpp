@@ -25,21 +25,41 @@ class PythonEnvironment {
   PythonEnvironment(const fs::path& python, const Environment& environment);
 
   const fs::path& python() const { return m_python; }
+  const Version& version() const { return m_version; }
+  /// Whether it belongs to the distribution, so that pip refuses to install into it (PEP 668).
+  bool is_externally_managed() const { return m_is_externally_managed; }
   /// Where it looks for packages.
   const Paths& folders() const { return m_folders; }
   /// By normalised name.
   const std::map<std::string, InstalledWheel>& wheels() const { return m_wheels; }
+  bool has_torch_with_cuda() const;
   /// The CUDA version that the installed PyTorch was built with, as exactly as it tells.
   Version torch_cuda_version() const;
 
  private:
   fs::path m_python;
+  Version m_version;
+  bool m_is_externally_managed = false;
   Paths m_folders;
   std::map<std::string, InstalledWheel> m_wheels;
 };
 
-/// The program that the `python` setting names (a program or an environment's folder), else the
-/// active environment's, else python3.
-fs::path find_python(const std::string& setting, const Environment& environment);
+/// The project's .venv. That belongs to the host, so inside an image it is another folder.
+fs::path project_environment(const fs::path& project, const Environment& environment);
+
+/// The environment that is the user's choice: the `python` setting, else the active virtual
+/// environment, else the project's .venv, else the active conda environment. Empty if there is
+/// none.
+std::string chosen_python(const std::string& setting, const fs::path& project,
+                          const Environment& environment);
+
+/// The interpreter of chosen_python, else python3.
+fs::path find_python(const std::string& setting, const fs::path& project,
+                     const Environment& environment);
+
+/// Where that interpreter is likely to find packages, as far as files tell. It is not started,
+/// since that would take as long as all of a warm set-up. Empty if there is no such interpreter.
+Paths likely_package_folders(const std::string& setting, const fs::path& project,
+                             const Environment& environment);
 
 }  // namespace cudaci

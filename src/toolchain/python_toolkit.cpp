@@ -74,24 +74,30 @@ void PythonToolkit::add_to(RootLayout& layout) const {
   }
 }
 
-PythonToolkit read_python_toolkit(const PythonEnvironment& python, const Wanted& wanted,
-                                  const std::string& cuda_version) {
-  const Version runtime = runtime_version(python, cuda_version);
-  PythonToolkit toolkit{.release = runtime.first(2)};
+std::map<std::string, InstalledWheel> nvidia_wheels(const PythonEnvironment& python,
+                                                    const Version& release) {
+  std::map<std::string, InstalledWheel> wheels;
   // Up to CUDA 12 every wheel has the major in its name, and the compiler's holds no nvcc.
-  const bool has_compiler_wheels = default_source(runtime) == "wheels";
+  const bool has_compiler_wheels = default_source(release) == "wheels";
   for (const auto& [package, wheel] : python.wheels()) {
     const std::string name = component_of_wheel(package);
     const Component* component = find_component(name);
     const std::uint64_t major = major_in_name(package);
     const bool fits =
-        major == runtime.part(0) || (major == 0 && has_compiler_wheels && component != nullptr &&
+        major == release.part(0) || (major == 0 && has_compiler_wheels && component != nullptr &&
                                      component->kind != Component::Kind::separate);
     const bool is_nvidias = component != nullptr && package.starts_with(component->wheel);
     if (is_nvidias && fits && !is_placeholder(wheel) && (has_compiler_wheels || name != "nvcc")) {
-      toolkit.wheels[name] = wheel;
+      wheels[name] = wheel;
     }
   }
+  return wheels;
+}
+
+PythonToolkit read_python_toolkit(const PythonEnvironment& python, const Wanted& wanted,
+                                  const std::string& cuda_version) {
+  const Version runtime = runtime_version(python, cuda_version);
+  PythonToolkit toolkit{runtime.first(2), nvidia_wheels(python, runtime)};
   check_one_release(toolkit);
 
   Request request{.cuda_version = toolkit.release.text()};

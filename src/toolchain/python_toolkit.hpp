@@ -19,6 +19,10 @@ struct PythonToolkit {
   void add_to(RootLayout& layout) const;
 };
 
+/// By component, the environment's NVIDIA wheels for the major of `release`.
+std::map<std::string, InstalledWheel> nvidia_wheels(const PythonEnvironment& python,
+                                                    const Version& release);
+
 /// Refuses an environment without a CUDA runtime, one that mixes releases, and one whose wheels
 /// break a constraint in `wanted`.
 PythonToolkit read_python_toolkit(const PythonEnvironment& python, const Wanted& wanted,

@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "packages/platform.hpp"
+#include "plan/python_project.hpp"
 #include "toolchain/inspection.hpp"
+#include "toolchain/pytorch.hpp"
 #include "util/fingerprint.hpp"
 #include "util/log.hpp"
 namespace cudaci {
@@ -78,11 +79,6 @@ bool has_suffix(const GpuTarget& target, const std::string& cuda_version) {
 
 HostCompiler require_host_compiler(const Plan& plan, const Toolkit& toolkit) {
   const Version release = Version::of(toolkit.cuda_version);
-  const Version glibc = Platform::host().glibc;
-  if (release < oldest_release_for_glibc(glibc)) {
-    check_glibc(release, glibc,
-                read_file_if_present(toolkit.root / "include/crt/math_functions.h").value_or(""));
-  }
   const auto limits = CompilerLimits::read(
       read_file_if_present(toolkit.root / "include/crt/host_config.h").value_or(""), release);
   Strings refused;
@@ -104,6 +100,28 @@ HostCompiler require_host_compiler(const Plan& plan, const Toolkit& toolkit) {
                     fmt::format("install g++-{} or older and, if it is not on PATH, name it with "
                                 "host-compiler; or choose another cuda-version",
                                 limits.gcc));
+}
+
+void fit_architectures_to_torch(const Plan& plan, Toolchain& toolchain) {
+  const bool builds_with_torch = plan.build_system == "pip" &&
+                                 PythonProject::read(plan.settings.project).uses_setuptools() &&
+                                 plan.uses_torch();
+  toolchain.torch_architectures = architectures_for_torch(
+      toolchain.architectures_or_default,
+      builds_with_torch ? PythonEnvironment(plan.python(), plan.environment()).folders()
+                        : plan.package_folders());
+  if (!builds_with_torch || toolchain.architectures.empty() ||
+      toolchain.torch_architectures == toolchain.architectures) {
+    return;
+  }
+  const std::string asked = join(architecture_texts(toolchain.architectures), ", ");
+  if (toolchain.torch_architectures.empty()) {
+    throw usage_error("this PyTorch cannot build for " + asked,
+                      "choose another `arch`, or upgrade PyTorch");
+  }
+  log::warn("PyTorch does not accept all of {}, so it builds for {}", asked,
+            join(architecture_texts(toolchain.torch_architectures), ", "));
+  toolchain.architectures = toolchain.architectures_or_default = toolchain.torch_architectures;
 }
 
 }  // namespace
@@ -158,6 +176,7 @@ Toolchain complete_toolchain(const Plan& plan, const Store& store, const Toolkit
       toolchain.architectures.empty()
           ? default_architectures(present_capabilities(plan.machine, store), supported)
           : toolchain.architectures;
+  fit_architectures_to_torch(plan, toolchain);
   try {
     toolchain.host_compiler = require_host_compiler(plan, toolkit);
   } catch (const Error& problem) {

@@ -5,6 +5,9 @@
 #include "cache/launcher/protocol.hpp"
 #include "cache/launcher_image.hpp"
 #include "packages/platform.hpp"
+#include "toolchain/glibc_mend.hpp"
+#include "toolchain/inspection.hpp"
+#include "toolchain/installer_files.hpp"
 #include "toolchain/stub_library.hpp"
 #include "util/fingerprint.hpp"
 #include "util/parallel.hpp"
@@ -14,7 +17,7 @@ namespace cudaci {
 namespace {
 
 /// Raise this whenever the same packages should give another root.
-constexpr const char* k_layout_revision = "1";
+constexpr const char* k_layout_revision = "2";
 constexpr std::uint16_t k_cuda_error_stub_library = 34;
 constexpr std::uint16_t k_nvml_error_driver_not_loaded = 9;
 
@@ -70,6 +73,9 @@ class RootWriter {
   }
 
   void add_generated(const std::string& place, std::string_view bytes) {
+    if (has(place)) {
+      return;
+    }
     write_file(prepare(place), bytes);
     m_entries[place] = {.path = place, .size = bytes.size(), .crc = update_crc32(0, bytes)};
   }
@@ -102,6 +108,30 @@ class RootWriter {
     }
     if (!functions.empty()) {
       add_generated(place, make_stub_library(library + ".1", functions, result));
+    }
+  }
+
+  void add_installer_files(const Version& release,
+                           const std::map<std::string, std::string>& versions) {
+    // The libraries that are released apart have versions of their own, which these would misstate.
+    Strings libraries;
+    for (const auto& [place, entry] : m_entries) {
+      const std::string_view name =
+          after(place, place.starts_with("lib/stubs/") ? "/stubs/" : "lib/");
+      const Component* component = component_of_file(name);
+      if (place.starts_with("lib/") && name.starts_with("lib") && name.ends_with(".so") &&
+          !contains(name, "/") &&
+          (component == nullptr || component->kind != Component::Kind::separate)) {
+        add_once(libraries, std::string(before_any(name.substr(3), ".")));
+      }
+    }
+    for (const auto& [name, text] : pkg_config_files(release, libraries)) {
+      add_generated("lib/pkgconfig/" + name, text);
+    }
+    add_generated("version.json", version_json(release, versions));
+    if (has("include/cupti.h")) {
+      add_link("extras/CUPTI/include", "../../include");
+      add_link("extras/CUPTI/lib64", "../../lib");
     }
   }
 
@@ -204,10 +234,20 @@ void RootLayout::add_adopted_folder(const std::string& place, const fs::path& fo
   }
 }
 
+void RootLayout::describe(const std::string& cuda_version,
+                          std::map<std::string, std::string> versions) {
+  m_release = Version::parse(cuda_version);
+  m_versions = std::move(versions);
+}
+
 std::string RootLayout::identity() const {
   Strings fields;
   for (const auto& [place, file] : m_files) {
     append(fields, {place, file.entry.link_target, std::to_string(file.entry.crc)});
+    // The root has a copy of this one, which must follow an upgrade in place.
+    if (place == k_math_header && !file.entry.link_target.empty()) {
+      fields.push_back(change_stamp(file.source));
+    }
   }
   return fingerprint_fields(fields);
 }
@@ -220,14 +260,14 @@ TreeListing RootLayout::write(const fs::path& root) const {
       entry.path += launcher::k_real_suffix;
       writer.add_launcher(place);
     }
-    if (place != "bin/nvcc.profile" || has_standard_top(read_file(file.source))) {
+    if (place == k_math_header) {
+      writer.add_generated(place, mend_math_header(read_file(file.source)));
+    } else if (place != "bin/nvcc.profile" || has_standard_top(read_file(file.source))) {
       writer.add(entry, file.source);
     }
   }
   writer.make_pending_links();
-  if (!writer.has("bin/nvcc.profile")) {
-    writer.add_generated("bin/nvcc.profile", k_standard_profile);
-  }
+  writer.add_generated("bin/nvcc.profile", k_standard_profile);
   writer.add_unversioned_names();
   writer.add_stub("libcuda.so",
                   {"cuda.h", "cudaGL.h", "cudaEGL.h", "cudaVDPAU.h", "cudaProfiler.h"},
@@ -240,6 +280,10 @@ TreeListing RootLayout::write(const fs::path& root) const {
   writer.add_link(target + "/lib", "../../lib");
   if (writer.has("lib/libnvvm.so") && !writer.has("nvvm/lib64")) {
     writer.add_link("nvvm/lib64/libnvvm.so", "../../lib/libnvvm.so");
+  }
+  if (const auto release = m_release ? m_release : runtime_release(root)) {
+    writer.add_installer_files(
+        *release, m_versions.empty() ? installed_components(root, *release) : m_versions);
   }
   return writer.listing();
 }

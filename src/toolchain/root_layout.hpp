@@ -25,12 +25,15 @@ class RootLayout {
     m_files.insert(other.m_files.begin(), other.m_files.end());
   }
 
+  /// Gives version.json its figures, which are otherwise read from the headers.
+  void describe(const std::string& cuda_version, std::map<std::string, std::string> versions);
+
   bool has(const std::string& place) const { return m_files.contains(place); }
   /// Changes whenever a place leads to another file.
   std::string identity() const;
 
-  /// Writes the root: these files, the names that linkers look for, the driver's stubs, and the
-  /// launcher in front of nvcc.
+  /// Writes the root: these files, the names that linkers look for, the driver's stubs, what
+  /// NVIDIA's installer adds, and the launcher in front of nvcc.
   TreeListing write(const fs::path& root) const;
 
  private:
@@ -40,6 +43,8 @@ class RootLayout {
   };
 
   std::map<std::string, File> m_files;
+  std::optional<Version> m_release;
+  std::map<std::string, std::string> m_versions;
 };
 
 /// The store entry of a root.

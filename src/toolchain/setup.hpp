@@ -13,7 +13,9 @@ struct Setup {
 
 /// Installs or adopts the toolkit that the settings name, and checks it.
 Toolchain set_up_toolchain(const Plan& plan, Supply& supply);
-/// Works out the environment in which a toolchain is used.
-Setup set_up_environment(const Plan& plan, const Supply& supply, Toolchain toolchain);
+/// Works out the environment in which a toolchain is used. `has_wheels` is for a build from
+/// elsewhere.
+Setup set_up_environment(const Plan& plan, const Supply& supply, Toolchain toolchain,
+                         bool has_wheels);
 
 }  // namespace cudaci

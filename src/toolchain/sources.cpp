@@ -4,19 +4,19 @@
 
 #include "packages/catalog.hpp"
 #include "packages/platform.hpp"
+#include "packages/support_limits.hpp"
 #include "store/installer.hpp"
 #include "toolchain/image_toolkit.hpp"
 #include "toolchain/inspection.hpp"
 #include "toolchain/python_toolkit.hpp"
+#include "toolchain/pytorch.hpp"
 #include "toolchain/system_toolkit.hpp"
 #include "util/fingerprint.hpp"
 #include "util/log.hpp"
 namespace cudaci {
 namespace {
 
-PythonEnvironment python_of(const Plan& plan) {
-  return {find_python(plan.settings.python, plan.environment()), plan.environment()};
-}
+PythonEnvironment python_of(const Plan& plan) { return {plan.python(), plan.environment()}; }
 
 std::string asked_version(const Plan& plan) {
   return plan.settings.cuda_version == "torch" ? python_of(plan).torch_cuda_version().text()
@@ -48,7 +48,9 @@ void check_adopted(const Plan& plan, const Toolkit& toolkit, const std::string& 
   for (const auto& [name, versions] : with_needed(plan.settings.components)) {
     const Component* component = find_component(name);
     const auto found = toolkit.components.find(name);
-    if (component == nullptr || component->files.empty()) {
+    // What a resolution brings has been checked by its packages' versions.
+    if (component == nullptr || component->files.empty() ||
+        (!toolkit.resolution.packages.empty() && plan.settings.source != "python")) {
       continue;
     }
     if (found == toolkit.components.end()) {
@@ -96,37 +98,102 @@ Toolkit adopt_system(const Plan& plan, Supply& supply) {
   return describe_adopted(plan, toolkit, home);
 }
 
-Toolkit adopt_python(const Plan& plan, Supply& supply) {
-  const PythonEnvironment python = python_of(plan);
-  const PythonToolkit installed =
-      read_python_toolkit(python, plan.settings.components, asked_version(plan));
-  Toolkit toolkit{.source = "python"};
+/// A root of the environment's wheels, and of those packages of `resolution` that it has no wheel
+/// for.
+Toolkit adopt_wheels(const Plan& plan, Supply& supply, const PythonToolkit& installed,
+                     const Resolution& resolution) {
+  Toolkit toolkit{
+      .source = "python", .cuda_version = resolution.cuda_version, .resolution = resolution};
+  Packages added = resolution.packages;
+  // Wheels lack the static runtime and the driver stub that CUDA 12's archive of the same
+  // version has. Where both have a file, the environment's wins.
+  std::erase_if(added, [&](const Package& each) {
+    return installed.wheels.contains(each.component) &&
+           (each.is_wheel() || each.component != "cudart");
+  });
   RootLayout layout;
   installed.add_to(layout);
-  if (installed.missing) {
-    toolkit.resolution = supply.resolve(*installed.missing);
-    toolkit.cuda_version = toolkit.resolution.cuda_version;
-    Packages added = toolkit.resolution.packages;
-    // Wheels lack the static runtime and the driver stub that CUDA 12's archive of the same
-    // version has. Where both have a file, the environment's wins.
-    std::erase_if(added, [&](const Package& each) {
-      return installed.wheels.contains(each.component) &&
-             (each.is_wheel() || each.component != "cudart");
-    });
+  if (!added.empty()) {
     install_packages(supply.store(), supply.registries(), added);
-    for (const auto& package : added) {
-      layout.add_package(supply.store(), entry_of(package));
+  }
+  for (const auto& package : added) {
+    layout.add_package(supply.store(), entry_of(package));
+  }
+  auto versions = versions_of(added);
+  for (const auto& [name, wheel] : installed.wheels) {
+    versions[name] = wheel.version.text();
+  }
+  layout.describe(resolution.cuda_version, versions);
+  lay_out(toolkit, supply.store(), layout);
+  toolkit.identity = short_fingerprint(entries_of(added));
+  toolkit = describe_adopted(plan, toolkit, plan.python());
+  versions.merge(toolkit.components);
+  toolkit.components = versions;
+  return toolkit;
+}
+
+Toolkit adopt_python(const Plan& plan, Supply& supply) {
+  const PythonToolkit installed =
+      read_python_toolkit(python_of(plan), plan.settings.components, asked_version(plan));
+  return adopt_wheels(plan, supply, installed,
+                      installed.missing ? supply.resolve(*installed.missing) : Resolution());
+}
+
+std::optional<TorchToolkit> torch_of(const Plan& plan) {
+  const bool may_adopt =
+      source_of(plan) == "auto" && plan.uses_torch() &&
+      (!plan.settings.python.empty() || plan.environment().find_program("python3") ||
+       !chosen_python("", plan.settings.project, plan.environment()).empty());
+  return may_adopt ? TorchToolkit::read(python_of(plan)) : std::nullopt;
+}
+
+unsigned oldest_gpu(const Strings& spellings) {
+  std::vector<unsigned> numbers;
+  for (const auto& spelling : spellings) {
+    numbers.push_back(Architecture::parse(spelling).value_or(Architecture()).target.number);
+  }
+  return numbers.empty() ? 0 : std::ranges::min(numbers);
+}
+
+Request registry_request(const Plan& plan, const std::optional<TorchToolkit>& torch) {
+  Request request{asked_version(plan), source_of(plan), plan.settings.components};
+  request.preferences.oldest_gpu = oldest_gpu(plan.settings.arch);
+  if (torch) {
+    request.preferences.cuda_version = torch->release.text();
+    for (const auto& [name, wheel] : torch->wheels) {
+      request.preferences.versions[name] =
+          Specifier::parse("==" + wheel.version.text()).value_or(Specifier());
     }
   }
-  lay_out(toolkit, supply.store(), layout);
-  toolkit = describe_adopted(plan, toolkit, python.python());
-  for (const auto& package : toolkit.resolution.packages) {
-    toolkit.components[package.component] = package.version;
+  return request;
+}
+
+/// PyTorch's wheels, less those that a constraint or the lock wants in another version.
+PythonToolkit usable_wheels_of(const TorchToolkit& torch, const Request& request,
+                               const Resolution& resolution, bool is_locked) {
+  PythonToolkit usable{torch.release, torch.wheels};
+  const Wanted wanted = with_needed(request.components);
+  std::erase_if(usable.wheels, [&](const auto& entry) {
+    const auto& [name, wheel] = entry;
+    const auto pin = find_package(resolution.packages, name);
+    return pin && ((is_locked && Version::of(pin->version) != wheel.version) ||
+                   (wanted.contains(name) && !wanted.at(name).allows(wheel.version)));
+  });
+  return usable;
+}
+
+void warn_of_support_limits(const Request& request, const Resolution& resolution) {
+  for (const auto& limit :
+       support_limits(Version::of(resolution.cuda_version), request.preferences.oldest_gpu)) {
+    const auto package = find_package(resolution.packages, limit.component);
+    if (package && !limit.fitting.allows(Version::of(package->version))) {
+      log::warn(
+          "{0} {1} needs {2}, which CUDA {3} itself does not; for one that runs wherever this "
+          "build does, ask for {0}{4} in `components`",
+          limit.component, package->version, limit.need, resolution.cuda_version,
+          limit.fitting.text());
+    }
   }
-  for (const auto& [name, wheel] : installed.wheels) {
-    toolkit.components[name] = wheel.version.text();
-  }
-  return toolkit;
 }
 
 Toolkit pull_container(const Plan& plan, Supply& supply) {
@@ -156,7 +223,7 @@ std::optional<Request> request_of(const Plan& plan) {
   if (is_one_of(source, {"system", "container"})) {
     return std::nullopt;
   }
-  return Request{asked_version(plan), source, plan.settings.components};
+  return registry_request(plan, torch_of(plan));
 }
 
 bool is_installed(const Store& store, const Resolution& resolution) {
@@ -167,9 +234,7 @@ Toolkit install_toolkit(Supply& supply, const Resolution& resolution) {
   Toolkit toolkit{.source = resolution.source,
                   .cuda_version = resolution.cuda_version,
                   .resolution = resolution};
-  for (const auto& package : resolution.packages) {
-    toolkit.components[package.component] = package.version;
-  }
+  toolkit.components = versions_of(resolution.packages);
   toolkit.identity = short_fingerprint(entries_of(resolution.packages));
   toolkit.root =
       supply.store().path_of(supply.install_root(resolution.cuda_version, resolution.packages));
@@ -187,11 +252,16 @@ Toolkit obtain_toolkit(const Plan& plan, Supply& supply) {
   if (source == "container") {
     return pull_container(plan, supply);
   }
-  const Resolution resolution =
-      supply.resolve({asked_version(plan), source, plan.settings.components});
-  if (plan.stages.build) {
-    check_glibc(Version::of(resolution.cuda_version), Platform::host().glibc);
+  const auto torch = torch_of(plan);
+  const Request request = registry_request(plan, torch);
+  const Resolution resolution = supply.resolve(request);
+  if (torch && !torch->wheels.empty() &&
+      torch->release.first(2) == Version::of(resolution.cuda_version).first(2)) {
+    const bool is_locked = supply.lock_file().find(request) != nullptr;
+    return adopt_wheels(plan, supply, usable_wheels_of(*torch, request, resolution, is_locked),
+                        resolution);
   }
+  warn_of_support_limits(request, resolution);
   return install_toolkit(supply, resolution);
 }
 

@@ -79,9 +79,12 @@ std::optional<Resolution> Supply::locked(const Request& request) {
 Resolution Supply::resolve_unlocked(const Request& request) {
   const std::string name =
       "answers/" + short_fingerprint({request.identity(), Platform::host().name()});
-  const fs::path note =
-      m_store.notes() / name / short_fingerprint({registries().identity(), std::string(k_version)});
-  const bool reusable = request.is_exact() || m_reuses_answers || m_http.offline();
+  const fs::path note = m_store.notes() / name /
+                        short_fingerprint({registries().identity(), std::string(k_version),
+                                           request.preferences.text()});
+  // An answer lacks nvprune if the archive site was out of reach that day.
+  const bool is_settled = request.is_exact() && !request.components.contains("nvprune");
+  const bool reusable = is_settled || m_reuses_answers || m_http.offline();
   if (auto earlier = reusable ? read_note(note, request) : std::nullopt) {
     return *earlier;
   }
@@ -125,6 +128,7 @@ std::string Supply::install_root(const std::string& cuda_version, const Packages
     for (const auto& entry : entries) {
       layout.add_package(m_store, entry);
     }
+    layout.describe(cuda_version, versions_of(packages));
     TreeListing listing = layout.write(folder);
     check_expected_files(folder, packages);
     return listing;

@@ -4,6 +4,7 @@
 
 #include "cache/launcher/protocol.hpp"
 #include "packages/platform.hpp"
+#include "toolchain/glibc_mend.hpp"
 #include "toolchain/separate_library.hpp"
 #include "util/log.hpp"
 #include "util/process.hpp"
@@ -64,6 +65,9 @@ RootLayout lay_out(const fs::path& home) {
   }
   adopt_some(layout, "bin", home / "bin", is_cuda_program);
   layout.add_adopted_folder("nvvm", home / "nvvm");
+  if (is_file(home / "version.json")) {
+    layout.add_adopted("version.json", home / "version.json");
+  }
   layout.add_adopted_folder("compute-sanitizer", home / "compute-sanitizer");
   const fs::path target = home / "targets" / platform.target_folder();
   adopt_own_prefix(layout, target);
@@ -187,7 +191,9 @@ fs::path locate_system_toolkit(const Environment& environment) {
 
 SystemToolkit read_system_toolkit(const fs::path& home, const Wanted& wanted,
                                   const Environment& environment, const fs::path& system_root) {
-  SystemToolkit toolkit{.home = home, .usable_in_place = has_ordinary_shape(home)};
+  SystemToolkit toolkit{.home = home,
+                        .usable_in_place = has_ordinary_shape(home) &&
+                                           !clashes_with_glibc(home, Platform::host().glibc)};
   for (const auto& component : catalog()) {
     const auto want = wanted.find(component.name);
     if (component.kind != Component::Kind::separate || want == wanted.end()) {

@@ -29,6 +29,8 @@ struct Toolchain : Toolkit {
   Architectures architectures;
   /// For consumers that cannot do without: those, else the GPUs present, else the usual ones.
   Architectures architectures_or_default;
+  /// Those, as far as PyTorch accepts them.
+  Architectures torch_architectures;
 };
 
 }  // namespace cudaci

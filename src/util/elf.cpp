@@ -52,6 +52,10 @@ std::optional<ElfFile> ElfFile::parse(std::string_view bytes) {
       if (entry.d_tag == DT_NEEDED) {
         file.needed.push_back(string_at(contents(sections[i].sh_link), entry.d_un.d_val));
       }
+      if (entry.d_tag == DT_RPATH || entry.d_tag == DT_RUNPATH) {
+        append(file.run_paths,
+               split(string_at(contents(sections[i].sh_link), entry.d_un.d_val), ":"));
+      }
     }
   }
   return file;

@@ -11,6 +11,8 @@ struct ElfFile {
   Strings sections;
   /// The sonames of the libraries that it needs.
   Strings needed;
+  /// The folders of its RPATH or RUNPATH.
+  Strings run_paths;
   /// The dynamic loader, if it is a dynamic program.
   std::string interpreter;
 

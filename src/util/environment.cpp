@@ -25,6 +25,14 @@ Environment Environment::with(const Variables& changes) const {
   return changed;
 }
 
+Environment Environment::without(const Strings& names) const {
+  Environment rest = *this;
+  for (const auto& name : names) {
+    rest.unset(name);
+  }
+  return rest;
+}
+
 Strings Environment::entries() const {
   Strings entries;
   for (const auto& [name, value] : m_variables) {

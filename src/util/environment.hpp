@@ -24,6 +24,7 @@ class Environment {
   /// A copy in which `changes` replace what is here.
   Environment with(const Variables& changes) const;
 
+  Environment without(const Strings& names) const;
   const Variables& variables() const { return m_variables; }
   /// The NAME=value strings that exec takes.
   Strings entries() const;

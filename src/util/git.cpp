@@ -79,9 +79,6 @@ std::optional<GitCheckout> find_git_checkout(const fs::path& folder) {
     if (git_commit_lookup(commit.out(), repository.get(), &id) != 0) {
       break;
     }
-    if (checkout.commits.size() == 1) {
-      checkout.commit_time = git_commit_time(commit.get());
-    }
     more = git_commit_parentcount(commit.get()) > 0;
     if (more) {
       id = *git_commit_parent_id(commit.get(), 0);

@@ -12,8 +12,6 @@ struct GitCheckout {
   fs::path root;
   /// HEAD, then its nearest ancestors; empty before the first commit.
   Strings commits;
-  /// HEAD's time, in seconds since 1970.
-  std::int64_t commit_time = 0;
 
   std::string head() const { return commits.empty() ? "" : commits.front(); }
 };

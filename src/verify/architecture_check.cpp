@@ -5,6 +5,7 @@
 #include <set>
 
 #include "build/project_files.hpp"
+#include "util/log.hpp"
 namespace cudaci {
 namespace {
 
@@ -30,16 +31,30 @@ std::vector<DeviceCode> with_loose_files_pooled(const std::vector<DeviceCode>& b
   return units;
 }
 
+/// Each one costs as much compile time as one that was asked for.
+void warn_of_further_architectures(const std::vector<DeviceCode>& built,
+                                   const Architectures& asked) {
+  std::set<GpuTarget> further;
+  for (const auto& code : built) {
+    std::ranges::copy_if(
+        code.machine_code, std::inserter(further, further.end()), [&](const GpuTarget& target) {
+          return std::ranges::none_of(
+              asked, [&](const Architecture& each) { return each.target.number == target.number; });
+        });
+  }
+  if (!asked.empty() && !further.empty()) {
+    log::warn(
+        "beyond `arch`, the build holds {}, which costs compile time; if the project has a "
+        "variable of its own for architectures, give it <cuda-ci.arch> in build.args or env",
+        DeviceCode{.machine_code = further}.describe());
+  }
+}
+
 }  // namespace
 
 Check check_architectures(const std::vector<DeviceCode>& built, const Architectures& asked) {
   Check check{"architectures"};
-  if (built.empty()) {
-    return {check.name, asked.empty() ? Verdict::not_verified : Verdict::failed,
-            "nothing that was built holds a kernel",
-            "check build.targets and verify.binaries; if the kernels are compiled at run time, set "
-            "build.jit"};
-  }
+  warn_of_further_architectures(built, asked);
   Strings lacks;
   for (const auto& unit : with_loose_files_pooled(built)) {
     Strings missing;
@@ -67,7 +82,8 @@ Check check_architectures(const std::vector<DeviceCode>& built, const Architectu
     check.summary = join(lacks, "; ");
     check.hint =
         "the project overrides `arch`: let it follow CMAKE_CUDA_ARCHITECTURES, "
-        "TORCH_CUDA_ARCH_LIST or NVCC_GENCODE, or change `arch`";
+        "TORCH_CUDA_ARCH_LIST or NVCC_GENCODE, give its own variable <cuda-ci.arch> in build.args "
+        "or env, or change `arch`";
   }
   return check;
 }

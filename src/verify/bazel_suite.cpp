@@ -48,6 +48,9 @@ class BazelSuite : public Suite {
 
   std::optional<std::size_t> size() const override { return m_needs_all_gpus.size(); }
 
+  /// A target has no way to say that it needs none.
+  void drop_gpu_tests() override { m_needs_all_gpus.clear(); }
+
   std::vector<TestProcess> processes(std::size_t slots, std::size_t /*gpus*/,
                                      const Rerun* rerun) override {
     std::vector<TestProcess> all;

@@ -2,11 +2,14 @@
 
 #include "build/project_files.hpp"
 #include "toolchain/python_environment.hpp"
+#include "util/elf.hpp"
+#include "util/log.hpp"
 #include "util/parallel.hpp"
 #include "util/pattern.hpp"
 #include "util/unpack.hpp"
 #include "verify/architecture_check.hpp"
 #include "verify/load_check.hpp"
+#include "verify/no_kernels.hpp"
 namespace cudaci {
 namespace {
 
@@ -53,6 +56,40 @@ std::vector<DeviceCode> inspect(Paths files, const SuiteContext& context,
   return codes;
 }
 
+void check_without_kernels(const SuiteContext& context, const Paths& binaries, Checks& checks) {
+  const Settings& settings = context.plan.settings;
+  const bool has_arch = !context.toolchain.architectures.empty();
+  const auto build = KernellessBuild::examine(binaries, context.build.project);
+  const Check check =
+      build.judge(!settings.build.targets.empty() || !settings.verify.binaries.empty(), has_arch);
+  // Otherwise the tests may yet show that kernels come from a library or are compiled at run time.
+  if (has_arch || settings.verify.gpu == "off") {
+    checks.push_back(check);
+  } else if (check.verdict != Verdict::passed && !build.kernel_source.empty()) {
+    log::warn("{}; {}", check.summary, check.hint);
+  }
+}
+
+void warn_of_run_paths(const Paths& binaries, const fs::path& unpacked_wheels,
+                       const fs::path& root) {
+  for (const auto& binary : binaries) {
+    for (const fs::path folder : ElfFile::read(binary).value_or(ElfFile()).run_paths) {
+      if (!is_within(folder.lexically_normal(), root)) {
+        continue;
+      }
+      if (contains(folder.native().substr(root.native().size()), "/stubs")) {
+        log::warn("the run path of {} names the driver's stubs, {}; link with -L alone",
+                  binary.filename().string(), folder.string());
+      } else if (is_within(binary, unpacked_wheels)) {
+        log::warn(
+            "{} in the wheel has a run path into this machine's toolchain, {}; make it relative to "
+            "$ORIGIN before you publish the wheel",
+            binary.filename().string(), folder.string());
+      }
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<DeviceCode> check_binaries(const SuiteContext& context,
@@ -67,20 +104,20 @@ std::vector<DeviceCode> check_binaries(const SuiteContext& context,
   }
   std::vector<DeviceCode> built = inspect(files, context, cuobjdump);
 
-  // A project may launch only a library's kernels. Its tests then show that on a GPU.
-  const bool needs_no_kernels = settings.build.jit || (context.toolchain.architectures.empty() &&
-                                                       settings.verify.gpu != "off");
-  if (!built.empty() || !needs_no_kernels) {
+  if (!built.empty()) {
     verification.checks.push_back(check_architectures(built, context.toolchain.architectures));
+  } else if (!settings.build.jit) {
+    check_without_kernels(context, binaries, verification.checks);
   }
+  warn_of_run_paths(binaries, wheels.path(), context.toolchain.root);
+
   const auto python_folders = [&] {
     Paths folders{wheels.path()};
     const bool may_use_python = !context.build.wheels.empty() || !settings.python.empty() ||
                                 context.environment.find_program("python3");
     if (may_use_python) {
-      append(folders, PythonEnvironment(find_python(settings.python, context.plan.environment()),
-                                        context.plan.environment())
-                          .folders());
+      append(folders,
+             PythonEnvironment(context.plan.python(), context.plan.environment()).folders());
     }
     return folders;
   };

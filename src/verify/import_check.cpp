@@ -37,7 +37,7 @@ std::string link_problem(const std::string& error) {
 }  // namespace
 
 Check check_imports(const Plan& plan, const fs::path& toolkit, const Environment& environment) {
-  const fs::path python = find_python(plan.settings.python, plan.environment());
+  const fs::path python = plan.python();
   const TemporaryFolder elsewhere;
   for (const std::string stub : {"libcuda.so", "libnvidia-ml.so"}) {
     make_symlink(toolkit / "lib64/stubs" / stub, elsewhere.path() / (stub + ".1"));

@@ -3,19 +3,56 @@
 #include <cxxabi.h>
 
 #include <cstdlib>
+#include <map>
 #include <memory>
+#include <mutex>
+
+#include "util/process.hpp"
 namespace cudaci {
+
+namespace {
+
+/// libstdc++ refuses a symbol of over 1,024 characters, as CUTLASS's are. binutils has the same
+/// demangler, and a flag that lifts the limit.
+std::string demangle_long(const std::string& symbol) {
+  static std::mutex mutex;
+  static std::map<std::string, std::string> known;
+  const std::scoped_lock lock(mutex);
+  const auto [entry, is_new] = known.try_emplace(symbol);
+  if (const Environment environment = Environment::current();
+      is_new && environment.find_program("c++filt")) {
+    const TemporaryFolder scratch;
+    write_file(scratch.path() / "symbol", symbol);
+    entry->second = trim(capture({{"c++filt", "--no-recurse-limit", "--no-verbose", "@symbol"},
+                                  environment,
+                                  scratch.path()})
+                             .out);
+  }
+  return entry->second;
+}
+
+std::string demangle(const std::string& symbol) {
+  constexpr std::size_t longest_for_libstdcxx = 1024;
+  if (!symbol.starts_with("_Z")) {
+    return {};
+  }
+  if (symbol.size() > longest_for_libstdcxx) {
+    return demangle_long(symbol);
+  }
+  const std::unique_ptr<char, void (*)(void*)> text(
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+  return text ? text.get() : "";
+}
+
+}  // namespace
 
 KernelName KernelName::of(const std::string& symbol) {
   // Relocatable code puts a prefix before the names of static kernels.
   const std::string mangled = symbol.starts_with("__nv_static_") && contains(symbol, "__Z")
                                   ? "_Z" + std::string(after(symbol, "__Z"))
                                   : symbol;
-  const std::unique_ptr<char, void (*)(void*)> demangled(
-      mangled.starts_with("_Z") ? abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr)
-                                : nullptr,
-      std::free);
-  std::string_view text = demangled ? demangled.get() : "";
+  const std::string demangled = demangle(mangled);
+  std::string_view text = demangled;
   if (!text.ends_with(')')) {
     return {symbol};
   }

@@ -34,7 +34,21 @@ def forget_launches() -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     """Declare the marker by which a test asks for GPUs."""
-    config.addinivalue_line("markers", "gpus(count): the test needs this many whole GPUs")
+    config.addinivalue_line("markers", "gpus(count): the test needs this many whole GPUs, or none")
+
+
+def selected_tests() -> set[str]:
+    """Return the tests that this process was given."""
+    path = Path(os.environ["CUDA_CI_PYTEST_SELECTION"])
+    return set(json.loads(path.read_text(encoding="utf-8")))
+
+
+def pytest_ignore_collect(collection_path: Path) -> bool | None:
+    """Without a GPU, import no module but those of the selected tests."""
+    if not os.environ.get("CUDA_CI_PYTEST_ONLY_SELECTED_FILES") or collection_path.suffix != ".py":
+        return None
+    names = {Path(test.partition("::")[0]).name for test in selected_tests()}
+    return None if collection_path.name in {*names, "__init__.py"} else True
 
 
 def pytest_collectreport(report: pytest.CollectReport) -> None:
@@ -46,14 +60,13 @@ def pytest_collectreport(report: pytest.CollectReport) -> None:
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     """List the tests, or keep only those that this process was given."""
-    selection = os.environ.get("CUDA_CI_PYTEST_SELECTION")
-    if selection:
-        wanted = set(json.loads(Path(selection).read_text(encoding="utf-8")))
+    if os.environ.get("CUDA_CI_PYTEST_SELECTION"):
+        wanted = selected_tests()
         items[:] = [item for item in items if item.nodeid in wanted]
         return
     for item in items:
         marker = item.get_closest_marker("gpus")
-        record(collected=item.nodeid, gpus=int(marker.args[0]) if marker and marker.args else 0)
+        record(collected=item.nodeid, gpus=int(marker.args[0]) if marker and marker.args else None)
 
 
 @pytest.hookimpl(hookwrapper=True)

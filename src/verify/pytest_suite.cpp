@@ -14,8 +14,7 @@ constexpr int k_pytest_found_no_tests = 5;
 
 struct CollectedTest {
   std::string id;
-  /// 0 for a slot on one GPU.
-  unsigned gpus = 0;
+  GpuNeed gpus;
 };
 
 void apply_phase(CaseResult& result, const Json& phase) {
@@ -41,8 +40,7 @@ void apply_phase(CaseResult& result, const Json& phase) {
 class PytestSuite : public Suite {
  public:
   PytestSuite(const SuiteContext& context, bool has_gpu)
-      : m_context(context),
-        m_python(find_python(context.plan.settings.python, context.plan.environment())) {
+      : m_context(context), m_python(context.plan.python()) {
     write_file(m_scratch.path() / "cuda_ci_pytest.py", cuda_ci_pytest_plugin());
     collect(has_gpu);
   }
@@ -51,10 +49,18 @@ class PytestSuite : public Suite {
     return m_may_hide_tests && m_tests.empty() ? std::nullopt : std::optional(m_tests.size());
   }
 
+  void drop_gpu_tests() override {
+    std::erase_if(m_tests, [](const CollectedTest& test) { return test.gpus.count > 0; });
+    m_skipped_modules.clear();
+    m_may_hide_tests = false;
+    // A module that imports only with a GPU must not fail the process of the others.
+    m_only_own_files = true;
+  }
+
   std::vector<TestProcess> processes(std::size_t slots, std::size_t /*gpus*/,
                                      const Rerun* rerun) override {
     std::map<std::string, std::size_t> file_numbers;
-    std::map<std::pair<unsigned, std::size_t>, Strings> groups;
+    std::map<std::tuple<unsigned, bool, std::size_t>, Strings> groups;
     for (const auto& test : m_tests) {
       if (rerun != nullptr && !rerun->takes(test.id)) {
         continue;
@@ -62,7 +68,8 @@ class PytestSuite : public Suite {
       const std::size_t file =
           file_numbers.try_emplace(test.id.substr(0, test.id.find("::")), file_numbers.size())
               .first->second;
-      groups[{test.gpus, test.gpus > 0 ? 0 : file % std::min<std::size_t>(slots, usable_cores())}]
+      groups[{test.gpus.count, test.gpus.whole,
+              test.gpus.whole ? 0 : file % std::min<std::size_t>(slots, usable_cores())}]
           .push_back(test.id);
     }
     std::vector<TestProcess> all;
@@ -74,9 +81,10 @@ class PytestSuite : public Suite {
                           rerun != nullptr ? rerun->prefix(name) : Strings(),
                           m_context.build.project,
                           variables(),
-                          {std::max(key.first, 1U), key.first > 0}};
+                          {std::get<0>(key), std::get<1>(key)}};
       append(process.command, command());
       process.env["CUDA_CI_PYTEST_SELECTION"] = selection;
+      process.env["CUDA_CI_PYTEST_ONLY_SELECTED_FILES"] = m_only_own_files ? "1" : "";
       // The plug-in limits each test. A sanitizer slows them down, and brings a limit of its own.
       process.timeout = m_context.settings().timeout * static_cast<double>(ids.size() + 1);
       process.env["CUDA_CI_PYTEST_TIMEOUT"] =
@@ -166,7 +174,9 @@ class PytestSuite : public Suite {
             {text_member(event, "module"), Status::skipped, text_member(event, "message")});
       }
       if (!id.empty() && m_context.selects(id) && m_context.settings().shard.takes(position++)) {
-        m_tests.push_back({id, static_cast<unsigned>(size_member(event, "gpus"))});
+        const auto count = static_cast<unsigned>(size_member(event, "gpus"));
+        m_tests.push_back(
+            {id, member(event, "gpus").is_null() ? GpuNeed() : GpuNeed{count, count > 0}});
       }
     });
     const bool broken = !output.status.ok() && output.status.code != k_pytest_found_no_tests;
@@ -188,6 +198,7 @@ class PytestSuite : public Suite {
   /// By the process's name.
   std::map<std::string, Strings> m_selections;
   bool m_may_hide_tests = false;
+  bool m_only_own_files = false;
 };
 
 }  // namespace

@@ -107,6 +107,17 @@ ProcessSuite::ProcessSuite(const SuiteContext& context, const std::vector<TestPr
   }
 }
 
+void ProcessSuite::drop_gpu_tests() {
+  const auto needs_no_gpu = [](const TestProcess& test) {
+    return test.gpus.count == 0 && !test.is_fixture();
+  };
+  m_size = static_cast<std::size_t>(std::ranges::count_if(m_tests, needs_no_gpu));
+  m_tests = with_their_fixtures(m_tests, needs_no_gpu);
+  for (auto& test : m_tests) {
+    test.gpus = {0};  // Their fixtures seldom have a label.
+  }
+}
+
 std::vector<TestProcess> ProcessSuite::processes(std::size_t /*slots*/, std::size_t /*gpus*/,
                                                  const Rerun* rerun) {
   if (rerun == nullptr) {

@@ -36,6 +36,8 @@ class Suite {
 
   /// The number of tests; nothing where it is not known before they run.
   virtual std::optional<std::size_t> size() const = 0;
+  /// Leaves only the tests that ask for no GPU.
+  virtual void drop_gpu_tests() = 0;
   /// The processes that run all tests, or else those of `rerun`.
   virtual std::vector<TestProcess> processes(std::size_t slots, std::size_t gpus,
                                              const Rerun* rerun) = 0;
@@ -49,6 +51,7 @@ class ProcessSuite : public Suite {
                const std::function<bool(const TestProcess&)>& eligible);
 
   std::optional<std::size_t> size() const override { return m_size; }
+  void drop_gpu_tests() override;
   std::vector<TestProcess> processes(std::size_t slots, std::size_t gpus,
                                      const Rerun* rerun) override;
   std::vector<CaseResult> results(const TestProcess& process, const TestRun& run) override;

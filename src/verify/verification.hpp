@@ -12,6 +12,8 @@ struct Verification {
   GpuSurvey gpus;
   std::vector<KernelRow> kernels;
   KernelCoverage coverage;
+  /// How many tests did not run for want of a GPU; nothing where they cannot be listed without one.
+  std::optional<std::size_t> tests_not_run = 0;
 };
 
 }  // namespace cudaci

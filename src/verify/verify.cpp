@@ -70,12 +70,14 @@ class Verifier {
       m_kernels.emplace(m_context, cuobjdump(), m_result.gpus.gpus, m_baseline,
                         m_folder / "kernels");
     }
-    if (m_settings.gpu != "off") {
-      list_tests(can_run);
-    }
     if (can_run) {
+      list_tests(true);
       run_on_gpu();
     } else {
+      // There, a program that links the driver starts only with its stub.
+      m_context.environment = launcher::with_driver_stubs(m_context.environment);
+      list_tests(false);
+      run_without_gpu();
       tell_what_is_not_run();
     }
     if (!m_settings.save_baseline.empty()) {
@@ -102,11 +104,9 @@ class Verifier {
 
   void list_tests(bool can_run) {
     const std::string kind = suite_kind(m_context);
-    const bool asked_for = !m_settings.suite.empty();
-    // Without a GPU the listing only serves to find that a suite which was asked for is empty.
-    if (!can_run && !asked_for && kind != "ctest") {
-      return;
-    }
+    const bool asked_for = !m_settings.suite.empty() && m_settings.gpu != "off";
+    // A runner that only builds need not have pytest, or be able to list what needs a GPU.
+    const bool must_list = can_run || asked_for || (kind == "ctest" && m_settings.gpu != "off");
     try {
       if (kind == "ctest") {
         m_tests = make_ctest_suite(m_context);
@@ -121,6 +121,10 @@ class Verifier {
         m_tests = make_bazel_suite(m_context, m_result.gpus.uuids());
       }
     } catch (const Error& problem) {
+      if (!must_list) {
+        m_result.tests_not_run.reset();
+        return log::info("The tests are not listed: {}", problem.what());
+      }
       if (problem.code() != ExitCode::failed) {
         throw;
       }
@@ -138,6 +142,34 @@ class Verifier {
     }
   }
 
+  void run_without_gpu() {
+    if (!m_tests) {
+      return;
+    }
+    const auto listed = m_tests->size();
+    m_tests->drop_gpu_tests();
+    const std::size_t runnable = m_tests->size().value_or(0);
+    const auto left = listed ? std::optional(*listed - runnable) : std::nullopt;
+    m_result.tests_not_run = left;
+    const bool runner_falls_short = left != 0 && m_settings.gpu != "off";
+    if (runnable == 0) {
+      if (runner_falls_short) {
+        add(Check::beyond_runner(
+            "tests", left ? fmt::format("{} listed, and {}", *left, k_not_run) : k_not_run));
+      }
+      return;
+    }
+    Check check = run_suite("tests", *m_tests, false, GpuPool(), m_context.environment);
+    if (left != 0) {
+      check.summary += fmt::format("; {} more need a GPU, and did not run", left.value_or(0));
+    }
+    if (runner_falls_short && check.verdict != Verdict::failed) {
+      check.verdict = Verdict::not_verified;
+      check.runner_cannot = true;
+    }
+    add(check);
+  }
+
   void tell_what_is_not_run() {
     if (m_kernels) {
       const std::string done =
@@ -153,12 +185,6 @@ class Verifier {
       }
       check.details = m_kernels->notes();
       add(check);
-    }
-    if (m_tests) {
-      add(Check::beyond_runner(
-          "tests", m_tests->size()
-                       ? fmt::format("{} listed, and {}", m_tests->size().value_or(0), k_not_run)
-                       : k_not_run));
     }
     for (const auto& sanitizer :
          m_settings.gpu == "off" ? std::vector<SanitizerSettings>() : m_settings.sanitizers) {

@@ -3,7 +3,16 @@ from pathlib import Path
 
 import pytest
 from support.fakes import Index
-from support.harness import BUILD, CUDA, DATA, STAND_INS, link_tree, make_cuda_ci, shell
+from support.harness import (
+    BUILD,
+    CUDA,
+    DATA,
+    STAND_INS,
+    link_tree,
+    make_cuda_ci,
+    make_python,
+    shell,
+)
 from support.server import Server
 
 
@@ -27,6 +36,11 @@ def real(ci):
     """The same, with the version that most tests use."""
     ci.env["CUDA_CI_CUDA_VERSION"] = CUDA
     return ci
+
+
+@pytest.fixture
+def python(tmp_path):
+    return make_python(tmp_path / "venv")
 
 
 @pytest.fixture

@@ -7,24 +7,12 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support.harness import KERNEL, TOOLS, commit, copy_example, git, shell, write
+from support.harness import KERNEL, PYTHON, TOOLS, commit, copy_example, git, shell, write
 
-PYTHON = TOOLS / "python"
 PURE_PACKAGE = {
     "pyproject.toml": '[project]\nname = "sample"\nversion = "1"\n[tool.setuptools]\npackages = ["sample"]\n[tool.setuptools.package-data]\nsample = ["*.so"]\n',
     "sample/__init__.py": "",
 }
-
-
-@pytest.fixture
-def python(tmp_path):
-    """An environment of its own to install into, which sees PyTorch, JAX and the build tools."""
-    folder = tmp_path / "venv"
-    shell(PYTHON / "bin/python", "-m", "venv", "--without-pip", folder)
-    (next(folder.glob("lib/*/site-packages")) / "shared.pth").write_text(
-        str(next(PYTHON.glob("lib/*/site-packages")))
-    )
-    return folder
 
 
 @pytest.mark.parametrize(("example", "module"), [("pytorch", "fused_ops"), ("jax", "jax_scale")])
@@ -392,7 +380,7 @@ def test_missing_submodules_are_named_before_anything_is_downloaded(fake, index,
 
 
 @pytest.mark.parametrize("kind", ["shallow", "worktree", "foreign"])
-def test_any_checkout_gives_its_commit_and_date_without_spoiling_hits(fake, tmp_path, kind):
+def test_any_checkout_gives_its_commit_and_no_date(fake, tmp_path, kind):
     fake.write(
         {"f.c": "int f;", "Makefile": "all:\n\t$(CC) -c f.c; echo $$SOURCE_DATE_EPOCH >date\n"}
     )
@@ -409,4 +397,4 @@ def test_any_checkout_gives_its_commit_and_date_without_spoiling_hits(fake, tmp_
         shell("chown", "-R", "12345", other)
     built = fake("build", "-C", other, "--json")
     assert (built.json["commit"], built.cache) == (head, (1, 0, 0))
-    assert (other / "date").read_text().strip() == git(fake.project, "log", "-1", "--format=%ct")
+    assert (other / "date").read_text() == "\n"

@@ -123,7 +123,8 @@ def test_every_library_links_with_no_driver_and_cmake_finds_them(real):
     ):
         assert exported[name] == root
     assert exported["LD_LIBRARY_PATH"] == f"{root}/lib64"
-    assert not {"LDFLAGS", "LIBRARY_PATH", "NVCC_APPEND_FLAGS"} & set(exported)
+    assert not {"LDFLAGS", "NVCC_APPEND_FLAGS"} & set(exported)
+    assert exported["LIBRARY_PATH"] == f"{root}/lib64/stubs"
     assert not list(Path(root, "lib64/stubs").glob("*.so.1"))
 
 

@@ -15,7 +15,7 @@ from support.fakes import (
     publish_files_as_archives,
     toolkit_files,
 )
-from support.harness import TOOLS, shell, write
+from support.harness import PYTHON, TOOLS, shell, write
 
 HALF_AND_BLAS = """
     #include <cublas_v2.h>
@@ -29,7 +29,6 @@ HALF_AND_BLAS = """
     }
 """
 CUDA_12 = TOOLS / "cuda12"
-PYTHON = TOOLS / "python"
 
 
 def compiles_and_links(ci, *words, env=None):
@@ -390,7 +389,7 @@ def test_architectures_are_checked_and_spelled_for_each_consumer(fake):
         fake("setup", "--arch", removed, status=2).says(f"no architecture {removed}", "75, 80, 86")
     exported = fake.environment("--arch", "sm_80;9.0a 100F,120-virtual")
     assert exported["CUDAARCHS"] == "80;90a;100f;120-virtual"
-    assert exported["TORCH_CUDA_ARCH_LIST"] == "8.0;9.0a;10.0f;12.0+PTX"
+    assert exported["TORCH_CUDA_ARCH_LIST"] == "8.0;9.0a;10.0;12.0+PTX"
     assert exported["NVTE_CUDA_ARCHS"] == "80;90a;100f;120"
     assert exported["NVCC_GENCODE"].split()[-1] == "-gencode=arch=compute_120,code=compute_120"
     assert fake.environment("--arch", "all-major")["CUDAARCHS"].endswith(

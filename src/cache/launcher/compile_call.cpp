@@ -5,11 +5,6 @@
 namespace cudaci::launcher {
 namespace {
 
-bool is_source(const std::string& path) {
-  return is_one_of(fs::path(path).extension().native(),
-                   {".cu", ".c", ".cc", ".cpp", ".cxx", ".c++", ".cp", ".C"});
-}
-
 bool is_probe_folder(const std::string& folder) {
   const std::string_view in_cmake = after(folder, "/CMakeFiles/");
   return contains(in_cmake, "CMakeScratch/") || contains(in_cmake, "CMakeTmp/") ||
@@ -63,7 +58,13 @@ void settle_files(CompileCall& call) {
   }
   call.is_configure_probe =
       call.is_configure_probe || std::ranges::any_of(call.sources, is_probe_source);
-  if (call.output_extension.empty()) {
+  const bool links = call.output_extension.empty();
+  const bool compiles_several =
+      call.output_extension == ".o" && call.sources.size() > 1 && call.output.empty();
+  call.can_be_split = call.is_nvcc && (links || compiles_several) && call.uncacheable.empty() &&
+                      !call.is_configure_probe && !call.depfile.wanted &&
+                      call.source_positions.size() == call.sources.size();
+  if (links) {
     call.refuse("it compiles and links in one call");
   }
   if (call.sources.size() > 1) {
@@ -73,7 +74,8 @@ void settle_files(CompileCall& call) {
     call.refuse("its source is not a file");
   }
   if (call.output.empty()) {
-    call.output = fs::path(call.sources[0]).stem().string() + call.output_extension;
+    call.output =
+        links ? "a.out" : fs::path(call.sources[0]).stem().string() + call.output_extension;
   }
   const fs::path folder = fs::path(call.output).parent_path();
   if (call.output == "-" || is_link(call.output) ||
@@ -87,6 +89,11 @@ void settle_files(CompileCall& call) {
 }
 
 }  // namespace
+
+bool is_source(const std::string& path) {
+  return is_one_of(fs::path(path).extension().native(),
+                   {".cu", ".c", ".cc", ".cpp", ".cxx", ".c++", ".cp", ".C"});
+}
 
 CompileCall parse_compile_call(bool is_nvcc, const Strings& arguments,
                                const Environment& environment) {

@@ -29,7 +29,10 @@ struct CompileCall {
   Strings arguments;
   std::vector<KeyPart> key;
 
+  /// Every input file, objects and libraries too.
   Strings sources;
+  /// Where those that were given directly stand in `arguments`.
+  std::vector<std::size_t> source_positions;
   std::string output;
   /// ".o", ".ptx" and so on; empty unless the call stops before linking.
   std::string output_extension;
@@ -47,6 +50,8 @@ struct CompileCall {
 
   /// It only preprocesses, links or prints a version, so it is neither cached nor counted.
   bool compiles_nothing = false;
+  /// It compiles several files, or links too, and nothing else stands against caching it.
+  bool can_be_split = false;
   /// Why the result cannot be proved safe to reuse; empty if it can.
   std::string uncacheable;
 
@@ -56,6 +61,8 @@ struct CompileCall {
     }
   }
 };
+
+bool is_source(const std::string& path);
 
 CompileCall parse_compile_call(bool is_nvcc, const Strings& arguments,
                                const Environment& environment);

@@ -10,7 +10,7 @@ namespace cudaci::launcher {
 namespace {
 
 /// Raise this whenever the key or the record changes its meaning.
-constexpr const char* k_key_format = "2";
+constexpr const char* k_key_format = "3";
 constexpr std::size_t k_length_digits = 16;
 
 std::string describe_cpu() {
@@ -37,7 +37,8 @@ void CompileRecord::append_to(const fs::path& object) const {
   const std::string packed =
       pack_fields({std::to_string(exit_code), std::to_string(milliseconds), out, err, dependencies,
                    pack_fields(facts.read), facts.contents, pack_fields(facts.absent),
-                   pack_fields(facts.present), pack_fields(facts.same), facts.unprovable});
+                   pack_fields(facts.present), pack_fields(facts.same),
+                   pack_fields(facts.relocatable), facts.unprovable});
   const std::string length = std::to_string(packed.size());
   append_to_file(object, packed + std::string(k_length_digits - length.size(), '0') + length);
 }
@@ -58,7 +59,7 @@ std::optional<CompileRecord> CompileRecord::take_from(const fs::path& object) {
     object_size = end - *length;
     fields = unpack_fields(file.bytes().substr(object_size, *length)).value_or(Strings());
   }
-  if (fields.size() != 11) {
+  if (fields.size() != 12) {
     return std::nullopt;
   }
   fs::resize_file(object, object_size);
@@ -68,7 +69,7 @@ std::optional<CompileRecord> CompileRecord::take_from(const fs::path& object) {
                        fields[2],
                        fields[3],
                        fields[4],
-                       {list(5), fields[6], list(7), list(8), list(9), fields[10]}};
+                       {list(5), fields[6], list(7), list(8), list(9), list(10), fields[11]}};
 }
 
 CompileJob::CompileJob(fs::path compiler, CompileCall call, Environment environment)
@@ -179,8 +180,8 @@ CompileRecord CompileJob::compile(const fs::path& object, const fs::path& depfil
 
   const Strings dependencies = parse_depfile(read_file_if_present(depfile).value_or(""));
   record.dependencies = m_aliases.shorten_text(join(dependencies, "\n"));
-  record.facts =
-      gather_include_facts(m_call, dependencies, search_folders, m_aliases, notes(), changes);
+  record.facts = gather_include_facts(m_call, dependencies, search_folders, m_aliases, notes(),
+                                      changes, object);
   if (dependencies.empty()) {
     record.facts.unprovable = "the compiler listed no dependencies";
   }

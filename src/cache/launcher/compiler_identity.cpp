@@ -150,6 +150,15 @@ CompilerIdentity identify_host_compiler(const fs::path& compiler, const Strings&
   return remembered(notes, question, examine);
 }
 
+bool is_nvcc_program(const fs::path& compiler) {
+  const std::string name = replace_all(compiler.filename().native(), k_real_suffix, "");
+  return name.starts_with("nvcc") && name.find_first_not_of("-.0123456789", 4) == std::string::npos;
+}
+
+bool wraps_nvcc(const fs::path& compiler) {
+  return contains(compiler.filename().native(), "nvcc") && !is_nvcc_program(compiler);
+}
+
 fs::path find_real_compiler(const std::string& name, const Environment& environment) {
   for (const auto& candidate : environment.find_programs(name)) {
     fs::path program = behind_stand_in(candidate);

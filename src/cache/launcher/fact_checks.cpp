@@ -8,6 +8,7 @@
 
 #include "cache/launcher/inodes.hpp"
 #include "cache/launcher/known_contents.hpp"
+#include "cache/launcher/path_macros.hpp"
 #include "util/fingerprint.hpp"
 
 namespace cudaci::launcher {
@@ -140,6 +141,12 @@ void seal(IncludeFacts& facts, const PathAliases& aliases, const fs::path& notes
 bool still_hold(const IncludeFacts& facts, const PathAliases& aliases, const fs::path& notes) {
   for (std::size_t i = 0; i + 1 < facts.same.size(); i += 2) {
     if (!is_same_file(aliases.expand(facts.same[i]), aliases.expand(facts.same[i + 1]))) {
+      return false;
+    }
+  }
+  for (std::size_t i = 0; i + 1 < facts.relocatable.size(); i += 2) {
+    const auto header = read_file_if_present(aliases.expand(facts.relocatable[i]));
+    if (!header || relocated_fingerprint(*header, aliases) != facts.relocatable[i + 1]) {
       return false;
     }
   }

@@ -25,7 +25,6 @@ bool has_side_files(std::string_view word) {
                                 "-ftime-",
                                 "-fmem-report",
                                 "-fpch",
-                                "-fsyntax-only",
                                 "-fpreprocessed",
                                 "-fdirectives-only",
                                 "-fdiagnostics-format",
@@ -161,7 +160,7 @@ bool read_host_option(CompileCall& call, const Strings& words, std::size_t& i) {
   const bool lists_search_folders = word == "-v" && call.is_configure_probe;
   if (word == "-c") {
     call.output_extension = ".o";
-  } else if (is_one_of(word, {"-E", "-M", "-MM", "--version", "--help", "-###"})) {
+  } else if (is_one_of(word, {"-E", "-M", "-MM", "-fsyntax-only", "--version", "--help", "-###"})) {
     call.compiles_nothing = true;
   } else if (moves_system_folders) {
     call.system_flags.push_back(word);

@@ -8,6 +8,7 @@
 
 #include "cache/launcher/directives.hpp"
 #include "cache/launcher/fact_checks.hpp"
+#include "cache/launcher/path_macros.hpp"
 
 namespace cudaci::launcher {
 namespace {
@@ -253,9 +254,11 @@ class FactGatherer {
 
 IncludeFacts gather_include_facts(const CompileCall& call, const Strings& dependencies,
                                   const Strings& search_folders, const PathAliases& aliases,
-                                  const fs::path& notes, const ChangeWatch& watch) {
+                                  const fs::path& notes, const ChangeWatch& watch,
+                                  const fs::path& object) {
   FactGatherer gatherer(search_folders, aliases);
   IncludeFacts facts = gatherer.gather(call, dependencies);
+  set_relocatable_headers_apart(facts, call, aliases, object);
   seal(facts, aliases, notes);
   // Last, so that it covers the time that the facts took to gather.
   Strings relied_on = gatherer.looked_at();

@@ -16,6 +16,8 @@ struct IncludeFacts {
   Strings present;
   /// Pairs of paths that must lead to one file: a path with ".." or links, and the plain one.
   Strings same;
+  /// Pairs of a header that is not in `read` and its relocated_fingerprint.
+  Strings relocatable;
   std::string unprovable;
 };
 
@@ -23,6 +25,7 @@ struct IncludeFacts {
 /// its include folders.
 IncludeFacts gather_include_facts(const CompileCall& call, const Strings& dependencies,
                                   const Strings& search_folders, const PathAliases& aliases,
-                                  const fs::path& notes, const ChangeWatch& watch);
+                                  const fs::path& notes, const ChangeWatch& watch,
+                                  const fs::path& object);
 
 }  // namespace cudaci::launcher

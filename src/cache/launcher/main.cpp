@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "cache/launcher/cmake_identification.hpp"
+#include "cache/launcher/split_call.hpp"
 #include "cache/launcher/through_ccache.hpp"
 
 namespace cudaci::launcher {
@@ -31,13 +32,16 @@ volatile std::sig_atomic_t g_signal = 0;
 }
 
 [[noreturn]] void run_uncached(const Invocation& invocation) {
-  become(invocation.compiler, invocation.arguments, without_cache(invocation.environment));
+  become(invocation.compiler, invocation.arguments,
+         with_driver_stubs(without_cache(invocation.environment)));
 }
 
 /// Finds the compiler behind any number of wrappers, so that nothing is wrapped twice.
 Invocation unwrap(Strings words, const Environment& environment) {
-  const auto is_wrapper = [](const fs::path& word) {
-    return is_one_of(word.filename().native(), {k_program_name, "ccache", "sccache"});
+  // ccache takes settings before the compiler, as in `ccache base_dir=/src g++`.
+  const auto is_wrapper = [](const std::string& word) {
+    return is_one_of(fs::path(word).filename().native(), {k_program_name, "ccache", "sccache"}) ||
+           (contains(word, "=") && is_variable_name(before_any(word, "=")));
   };
   words.erase(words.begin(), std::ranges::find_if_not(words, is_wrapper));
   if (words.empty() || words[0].starts_with('-')) {
@@ -73,6 +77,10 @@ int launch(const Invocation& invocation) {
   if (!invocation.environment.has(k_ccache_variable)) {
     run_uncached(invocation);
   }
+  // The nvcc that it starts is cached instead, with the options that nvcc really gets.
+  if (wraps_nvcc(invocation.compiler)) {
+    become(invocation.compiler, invocation.arguments, invocation.environment);
+  }
   const CompileCall call = invocation.parse();
   // The host compiler answers a probe about as fast as the cache would.
   if (call.compiles_nothing || (call.is_configure_probe && !call.is_nvcc)) {
@@ -80,8 +88,13 @@ int launch(const Invocation& invocation) {
   }
 
   outlive_interrupts();
-  CompileEvent event;
-  auto output = compile_through_ccache(invocation, call, event);
+  std::vector<CompileEvent> events;
+  auto output = call.can_be_split ? run_split_call(invocation, call, events) : std::nullopt;
+  if (!output) {
+    events.assign(1, {});
+    output = compile_through_ccache(invocation, call, events[0]);
+    events[0].output = fs::absolute(call.output);
+  }
   if (!output && call.is_configure_probe) {
     output = answer_cmake_identification(invocation);
   }
@@ -92,7 +105,7 @@ int launch(const Invocation& invocation) {
   if (g_signal != 0) {
     return 128 + g_signal;
   }
-  if (!call.is_configure_probe) {
+  for (const auto& event : call.is_configure_probe ? std::vector<CompileEvent>() : events) {
     log_compile(invocation.environment.get(k_log_variable), event);
   }
   if (!output) {

@@ -233,6 +233,9 @@ void read_nvcc_options(CompileCall& call, const Strings& words, Strings* kept) {
                   " is not known to be safe");
     } else {
       passed_on = read_host_option(call, words, i);
+      if (kept != nullptr && !starts_with_any(words[first], {"-", "@"})) {
+        call.source_positions.push_back(kept->size());
+      }
     }
     keep_words(call, words, first, i, passed_on, kept);
   }

@@ -28,6 +28,22 @@ fs::path random_folder(const fs::path& path) {
   return found;
 }
 
+/// The folder of a Python environment or installation that a path lies in; empty if there is none.
+fs::path python_folder(const fs::path& path) {
+  fs::path reached;
+  for (const auto& part : path) {
+    const bool in_include = reached.filename() == "include";
+    reached /= part;
+    if (is_one_of(part.native(), {"site-packages", "dist-packages"}) ||
+        (in_include && part.native().starts_with("python3"))) {
+      return reached;
+    }
+  }
+  // setuptools adds the include folder of the environment itself.
+  return path.filename() == "include" && is_file(path.parent_path() / "pyvenv.cfg") ? path
+                                                                                    : fs::path();
+}
+
 std::string marker(const PathAliases::Alias& alias) { return "\1" + alias.name + "\2"; }
 
 }  // namespace
@@ -51,11 +67,13 @@ PathAliases::PathAliases(const CompileCall& call, const fs::path& working_folder
   }
   int count = 0;
   for (const auto& path : paths) {
-    const fs::path folder = path.starts_with('/') ? random_folder(path) : fs::path();
+    const fs::path python = path.starts_with('/') ? python_folder(path) : fs::path();
+    const fs::path folder = path.starts_with('/') && python.empty() ? random_folder(path) : python;
     const bool holds_named = is_within(project, folder) || is_within(toolkit, folder);
     if (!folder.empty() && !holds_named &&
         std::ranges::find(m_aliases, folder, &Alias::folder) == m_aliases.end()) {
-      m_aliases.push_back({"tmp" + std::to_string(count++), folder, "tmp"});
+      const std::string kind = python.empty() ? "tmp" : "python";
+      m_aliases.push_back({kind + std::to_string(count++), folder, kind});
     }
   }
   std::ranges::stable_sort(m_aliases, std::greater{},
@@ -82,7 +100,7 @@ std::string PathAliases::expand(const std::string& path) const {
 }
 
 bool PathAliases::is_installed(std::string_view path) {
-  return starts_with_any(path, {"/", "cuda/"});
+  return starts_with_any(path, {"/", "cuda/", "python"});
 }
 
 std::string PathAliases::shorten_text(std::string text) const {

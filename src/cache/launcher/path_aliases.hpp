@@ -5,8 +5,8 @@
 namespace cudaci::launcher {
 
 /// Names for the folders that differ between machines and checkouts: the toolkit, the project,
-/// the working folder and pip's temporary folders. The cache knows files by these names.
-/// The names only decide what can hit: each file is still checked by its contents.
+/// the working folder, Python's folders and pip's temporary folders. The cache knows files by these
+/// names. The names only decide what can hit: each file is still checked by its contents.
 class PathAliases {
  public:
   struct Alias {
@@ -28,7 +28,7 @@ class PathAliases {
   /// The reverse of shorten, as an absolute path.
   std::string expand(const std::string& path) const;
 
-  /// True for a shortened path in the toolkit or outside every named folder.
+  /// True for a shortened path in the toolkit, in Python's folders, or outside every named folder.
   static bool is_installed(std::string_view path);
 
   // Shorten and expand for paths anywhere in a text, such as a compiler's warnings.

@@ -22,10 +22,16 @@ inline constexpr const char* k_remote_file_variable = "CUDA_CI_LAUNCHER_REMOTE_F
 inline constexpr const char* k_project_variable = "CUDA_CI_LAUNCHER_PROJECT";
 inline constexpr const char* k_toolkit_variable = "CUDA_CI_LAUNCHER_TOOLKIT";
 inline constexpr const char* k_notes_variable = "CUDA_CI_LAUNCHER_NOTES";
+/// Names a folder with the driver's stubs under their sonames. It is set only where there is no
+/// driver.
+inline constexpr const char* k_driver_stubs_variable = "CUDA_CI_DRIVER_STUBS";
 inline constexpr const char* k_log_variable = "CUDA_CI_LAUNCHER_LOG";
 
 /// The environment for a real compiler: a stand-in or a ccache that it starts just passes through.
 Environment without_cache(Environment environment);
+
+/// The environment in which the linker and the loader take the stubs for the missing driver.
+Environment with_driver_stubs(Environment environment);
 
 /// One line of the compile log.
 struct CompileEvent {
@@ -38,6 +44,8 @@ struct CompileEvent {
   std::string reason;
   /// A hash of the flags alone, to tell later why the cache was cold.
   std::string flags;
+  /// The absolute path of the file that the call writes; empty if that is not known.
+  std::string output;
 };
 
 void log_compile(const fs::path& log, const CompileEvent& event);

@@ -146,6 +146,10 @@ int compile_for_ccache(const fs::path& scratch) {
   if (is_link(scratch / k_installed)) {
     std::erase_if(listed, PathAliases::is_installed);
     listed.emplace_back(k_installed);
+  } else {
+    for (std::size_t i = 0; i < record.facts.relocatable.size(); i += 2) {
+      listed.push_back(record.facts.relocatable[i]);
+    }
   }
   write_file(scratch / k_depfile, format_depfile({k_object}, listed, false));
   return 0;

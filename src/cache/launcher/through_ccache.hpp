@@ -17,7 +17,7 @@ struct Invocation {
   Strings arguments;
   Environment environment;
 
-  bool is_nvcc() const { return compiler.filename().native().starts_with("nvcc"); }
+  bool is_nvcc() const { return is_nvcc_program(compiler); }
   CompileCall parse() const { return parse_compile_call(is_nvcc(), arguments, environment); }
 };
 

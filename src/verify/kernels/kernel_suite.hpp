@@ -19,6 +19,7 @@ class KernelSuite : public Suite {
   ~KernelSuite() override;
 
   std::optional<std::size_t> size() const override { return m_tests.size(); }
+  void drop_gpu_tests() override { m_tests.clear(); }
   std::vector<TestProcess> processes(std::size_t slots, std::size_t gpus,
                                      const Rerun* rerun) override;
   std::vector<CaseResult> results(const TestProcess& process, const TestRun& run) override;

@@ -59,9 +59,8 @@ void run_function(const KernelSpec& spec, const std::vector<PreparedCase>& cases
   write_file(scratch.path() / "run_reference.py", cuda_ci_reference_runner());
   write_file(scratch.path() / "job.json", to_text(job));
   run(spec,
-      {find_python(context.plan.settings.python, context.plan.environment()),
-       scratch.path() / "run_reference.py", scratch.path() / "job.json"},
-      {}, context);
+      {context.plan.python(), scratch.path() / "run_reference.py", scratch.path() / "job.json"}, {},
+      context);
 }
 
 void run_command(const KernelSpec& spec, const PreparedCase& prepared,

@@ -13,6 +13,7 @@ import pytest
 TREE = Path(__file__).resolve().parents[3]
 BUILD = TREE / "build/default"
 TOOLS = TREE / "build/tools"
+PYTHON = TOOLS / "python"
 STAND_INS = TREE / "tests/stand-ins"
 PROGRAM = Path(os.environ.get("CUDA_CI_UNDER_TEST", BUILD / "cuda-ci"))
 # Kept between runs, so that the real wheels are downloaded once.
@@ -83,6 +84,21 @@ def link_tree(source, destination):
     same_disk = Path(source).stat().st_dev == Path(destination).parent.stat().st_dev
     shell("cp", "-al" if same_disk else "-a", source, destination)
     return Path(destination)
+
+
+def make_python(folder):
+    """An environment of its own to install into, which sees PyTorch, JAX and the build tools."""
+    shell(PYTHON / "bin/python", "-m", "venv", "--without-pip", folder)
+    (next(folder.glob("lib/*/site-packages")) / "shared.pth").write_text(
+        str(next(PYTHON.glob("lib/*/site-packages")))
+    )
+    return folder
+
+
+def cmake_project(body, languages="CXX CUDA"):
+    return (
+        f"cmake_minimum_required(VERSION 3.22)\nproject(p {languages})\n{textwrap.dedent(body)}\n"
+    )
 
 
 def wait_until(condition, seconds=30):

@@ -1,5 +1,6 @@
 #include "build/diagnostics.hpp"
 
+#include "build/build_runner.hpp"
 #include "build/cmake_presets.hpp"
 #include "unit/support.hpp"
 namespace cudaci {
@@ -14,16 +15,15 @@ TEST_CASE("each tool's errors are placed") {
   CHECK(!parse_diagnostic("collect2: error: ld returned 1 exit status"));
 }
 
-TEST_CASE("a missing header or library names its component") {
-  const Variables lines{{"k.cu:1:10: fatal error: cublasLt.h: No such file or directory", "cublas"},
-                        {"a.c:1:10: fatal error: 'nvtx3/nvToolsExt.h' file not found", "nvtx"},
-                        {"/usr/bin/ld: cannot find -lnvidia-ml: No such file or directory", "nvml"},
-                        {"/usr/bin/ld: cannot find -lcublasmp", "cublasmp"},
-                        {"    CUDA::curand", "curand"}};
-  for (const auto& line : lines) {
-    CHECK(contains(missing_component_hint(line.first), "add " + line.second + " to"));
+TEST_CASE("a command that only changes its own shell is told from one that does something") {
+  for (const char* line : {"A=1", "A=1 B='x y'", "export A=1", "cd src", "A=$(a | b; c)",
+                           "A=\"$(pwd)/x\"", "set -u"}) {
+    CHECK_MESSAGE(only_changes_its_shell(line), line);
   }
-  CHECK(missing_component_hint("a.c:1:10: fatal error: zlib.h: No such file or directory").empty());
+  for (const char* line : {"A=1 make", "export A=1; make", "cd src && make", "A=1\nmake",
+                           "make A=1", "export -p >file", ""}) {
+    CHECK_MESSAGE(!only_changes_its_shell(line), line);
+  }
 }
 
 TEST_CASE("a preset inherits across files, and its macros are its own") {

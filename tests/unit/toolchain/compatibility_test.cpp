@@ -5,14 +5,6 @@
 #include "unit/support.hpp"
 namespace cudaci {
 
-TEST_CASE("a glibc clash is named with a CUDA version that works") {
-  CHECK(contains(refusal([] { check_glibc({12, 9}, {2, 41}); }), "cuda-version 13.0"));
-  CHECK(contains(refusal([] { check_glibc({13, 1}, {2, 42}); }), "cuda-version 13.2"));
-  CHECK_NOTHROW(check_glibc({13, 0}, {2, 41}));
-  CHECK_NOTHROW(check_glibc({13, 2}, {2, 42}));
-  CHECK_NOTHROW(check_glibc({12, 9}, {2, 41}, "extern double cospi(double x) noexcept (true);"));
-}
-
 TEST_CASE("every spelling of an architecture means the same") {
   const auto read = [](const std::string& text) {
     return Architecture::parse(text).value_or(Architecture()).text();

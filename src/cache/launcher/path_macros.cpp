@@ -1,0 +1,84 @@
+#include "cache/launcher/path_macros.hpp"
+
+#include "util/fingerprint.hpp"
+
+namespace cudaci::launcher {
+namespace {
+
+struct PathMacro {
+  std::string_view name;
+  std::string path;
+};
+
+std::optional<PathMacro> path_macro_in(std::string_view line, const PathAliases& aliases) {
+  line = trim(line);
+  if (!line.starts_with("#define ") || !line.ends_with('"')) {
+    return std::nullopt;
+  }
+  const std::string_view name = leading_identifier(trim(after(line, " ")));
+  const std::string_view value = trim(trim(after(line, " ")).substr(name.size()));
+  if (name.empty() || !value.starts_with("\"/") ||
+      value.find_first_of("\"\\", 1) != value.size() - 1) {
+    return std::nullopt;
+  }
+  const std::string path(value.substr(1, value.size() - 2));
+  return aliases.shorten(path) == path ? std::nullopt : std::optional(PathMacro{name, path});
+}
+
+std::size_t occurrences(std::string_view text, std::string_view part) {
+  std::size_t count = 0;
+  for (std::size_t at = text.find(part); at != std::string_view::npos;
+       at = text.find(part, at + 1)) {
+    ++count;
+  }
+  return count;
+}
+
+bool is_unused(const PathMacro& macro, const Strings& read, const CompileCall& call,
+               const PathAliases& aliases, const fs::path& object) {
+  std::size_t mentions = 0;
+  for (const auto& path : read) {
+    mentions += occurrences(read_file_if_present(aliases.expand(path)).value_or(""), macro.name);
+  }
+  for (const auto& part : call.key) {
+    mentions += occurrences(part.option + part.value, macro.name);
+  }
+  // The object tells of a use whose name was pasted together.
+  return mentions == 1 && !contains(MappedFile(object).bytes(), macro.path);
+}
+
+}  // namespace
+
+void set_relocatable_headers_apart(IncludeFacts& facts, const CompileCall& call,
+                                   const PathAliases& aliases, const fs::path& object) {
+  const Strings read = facts.read;
+  for (const auto& path : read) {
+    const std::string text = PathAliases::is_installed(path)
+                                 ? ""
+                                 : read_file_if_present(aliases.expand(path)).value_or("");
+    std::vector<PathMacro> macros;
+    for_each_line(contains(text, "\"/") ? std::string_view(text) : "", [&](std::string_view line) {
+      if (const auto macro = path_macro_in(line, aliases)) {
+        macros.push_back(*macro);
+      }
+    });
+    if (!macros.empty() && std::ranges::all_of(macros, [&](const auto& macro) {
+          return is_unused(macro, read, call, aliases, object);
+        })) {
+      std::erase(facts.read, path);
+      append(facts.relocatable, {path, relocated_fingerprint(text, aliases)});
+    }
+  }
+}
+
+std::string relocated_fingerprint(std::string_view header, const PathAliases& aliases) {
+  Strings lines;
+  for_each_line(header, [&](std::string_view line) {
+    const auto macro = path_macro_in(line, aliases);
+    append(lines, macro ? Strings{std::string(macro->name), aliases.shorten(macro->path)}
+                        : Strings{"", std::string(line)});
+  });
+  return fingerprint_fields(lines);
+}
+
+}  // namespace cudaci::launcher
