@@ -1,0 +1,113 @@
+"""Debian's stable, older and newest systems, with no CUDA of this machine's in them."""
+
+import json
+import re
+import shutil
+
+import pytest
+import yaml
+from support.harness import DATA, TOOLS, TREE, copy_example, need_root, shell, write
+from test_python_projects import TORCH_EXTENSION
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("systems")]
+
+# Beside the system's own GCC, one that every CUDA release accepts.
+SYSTEMS = {"bookworm": [], "trixie": ["g++-12"], "sid": ["g++-12", "g++-15"]}
+CUDA_CI = TREE / "build/systems/cuda-ci/bin/cuda-ci"
+MATH = """
+    #include <cmath>
+    #include <cuda_runtime.h>
+    #include <cuda_fp16.h>
+    __host__ __device__ double sum(double x) {
+      return rsqrt(x) + rsqrtf(x) + rsqrt(float(x)) + sinpi(x / 8) + sinpif(x / 8) + cospi(x) + cospif(x);
+    }
+    __global__ void k(double* x) { *x = sum(*x); }
+    int main() { return std::fabs(sum(4) - 5.5) > 1e-5; }
+"""
+
+
+class System:
+    def __init__(self, suite):
+        self.suite, self.project = suite, TREE / "build/systems/project"
+        shutil.rmtree(self.project, ignore_errors=True)
+        write(self.project, {".gitignore": ""})
+        shell("git", "init", self.project)
+
+    def __call__(self, *words):
+        settings = [f"CUDA_CI_STORE={DATA}/store", f"CUDA_CI_CACHE_DIR={self.project}/.cache"]
+        return shell(
+            TREE / "tests/systems/enter", self.suite, "env", "-C", self.project, *settings, *words
+        )
+
+
+@pytest.fixture
+def system(request):
+    need_root()
+    shell(TREE / "tests/systems/prepare", request.param, *SYSTEMS[request.param])
+    yield (system := System(request.param))
+    shutil.rmtree(system.project)
+
+
+@pytest.mark.parametrize("system", SYSTEMS, indirect=True)
+def test_the_readmes_step_takes_the_example_to_a_verdict(system):
+    assert system("sh", "-c", "find /usr /opt -name 'cuda_runtime*' -o -name 'libcuda*'") == ""
+    steps = yaml.safe_load(
+        re.findall("```yaml\n(.*?)```", (TREE / "README.md").read_text(), re.DOTALL)[0]
+    )
+    copy_example("cmake", system.project)
+    inputs = "CUDA_CI_INPUTS=" + json.dumps(steps[1]["with"])
+    log = system("sh", "-c", '"$@" 2>&1', "-", "env", inputs, CUDA_CI, "action", "run")
+    for line in ("passed +architectures", "passed +libraries", "Verdict: not-verified"):
+        assert re.search(line, log), log
+
+
+@pytest.mark.parametrize("system", SYSTEMS, indirect=True)
+def test_init_and_run_take_a_pytorch_extension_to_a_verdict(system):
+    write(system.project, TORCH_EXTENSION)
+    system(CUDA_CI, "init", "--arch", "80")
+    report = json.loads(system(CUDA_CI, "run", "--json"))
+    assert (report["source"], report["verdict"]) == ("python", "not-verified")
+    assert "k" in [kernel["name"] for kernel in report["kernels"]]
+
+
+@pytest.mark.parametrize("system", ["trixie", "sid"], indirect=True)
+@pytest.mark.parametrize(
+    "release", [f"12.{n}" for n in (0, 1, 2, 4, 6, 8, 9)] + [f"13.{n}" for n in range(6)]
+)
+def test_every_release_compiles_with_a_new_glibc(system, release):
+    settings = [f"CUDA_CI_CUDA_VERSION={release}"]
+    if release.startswith("12"):
+        home = TOOLS / f"cuda-{release}"
+        parts = [
+            "nvcc-tools",
+            "nvcc-impl",
+            "cudart",
+            "nvcc-dev_linux-64",
+            "cudart-dev_linux-64",
+            "cudart-static_linux-64",
+            "cccl_linux-64",
+        ]
+        if release >= "12.2":
+            parts += ["nvvm-tools", "nvvm-impl", "crt-tools", "crt-dev_linux-64"]
+        shell(
+            TREE / "scripts/conda-env",
+            home,
+            "--no-deps",
+            *(f"cuda-{part}={release}" for part in parts),
+        )
+        settings += ["CUDA_CI_SOURCE=system", f"CUDA_HOME={home}"]
+    write(
+        system.project,
+        {"math.cu": MATH, "host.cpp": "#include <cmath>\n#include <cuda_runtime.h>\n"},
+    )
+    script = "nvcc math.cu && ./a.out && nvcc -std=c++17 -dc math.cu && nvcc -c host.cpp"
+    system(*settings, CUDA_CI, "exec", "--", "sh", "-ec", script)
+    assert ("is mended" in system(*settings, CUDA_CI, "doctor")) == (release < "13.2")
+
+
+@pytest.mark.parametrize("system", ["trixie", "sid"], indirect=True)
+def test_cuda_ci_builds_itself(system):
+    system(TREE / "scripts/deps")
+    system("cmake", "-GNinja", "-S", TREE, "-B", ".", "-DCUDA_CI_WARNINGS_AS_ERRORS=ON")
+    system("ninja", "cuda-ci")
+    assert system("./cuda-ci", "--version").startswith("cuda-ci ")
