@@ -48,7 +48,7 @@ class Act:
         for job in parsed["jobs"].values():
             for step in job.get("steps", []):
                 if self.binary and step.get("uses") == USES:
-                    step["with"]["binary"] = str(self.binary)
+                    step.setdefault("with", {})["binary"] = str(self.binary)
         workflow.write_text(json.dumps(parsed))
         commit(self.ci.project)
         cache = re.search(r"actions/cache@\w+", (TREE / "action.yml").read_text())[0]
