@@ -77,7 +77,7 @@ Strings InstalledWheel::files() const {
 
 PythonEnvironment::PythonEnvironment(const fs::path& python, const Environment& environment)
     : m_python(python) {
-  const CapturedOutput answer = capture({{python, "-c", k_self_description}, environment, "/"});
+  const CapturedOutput answer = capture({{python, "-c", k_self_description}, environment});
   const Strings lines = split(answer.out, "\n");
   if (!answer.status.ok() || lines.size() < 2) {
     throw unavailable(fmt::format("{} does not run: {}", python.string(), trim(answer.err)),

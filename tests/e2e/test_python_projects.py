@@ -144,3 +144,12 @@ def test_a_wheels_run_path_into_the_store_is_named(fake, python):
         }
     )
     fake("run", "--python", python, "--gpu", "off").says("in the wheel has a run path into")
+
+
+def test_a_python_that_depends_on_the_folder_is_asked_in_the_project(fake, python, tmp_path):
+    # As pyenv's shims read .python-version.
+    shim = '#!/bin/sh\nexec "$(cat .python-version)" "$@"\n'
+    fake.use_program(write(tmp_path / "shims", {"python3": shim}) / "python3")
+    fake.write({"pyproject.toml": SETUPTOOLS, ".python-version": f"{python}/bin/python"})
+    fake("build")
+    assert installed(python, "sample")
