@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "build/project_files.hpp"
-#include "toolchain/placeholders.hpp"
 #include "util/log.hpp"
 #include "util/process.hpp"
 namespace cudaci {
@@ -128,9 +127,7 @@ Strings bazel_command(const std::string& verb, const Plan& plan, const Toolchain
     append(command, {fmt::format("--remote_upload_local_results={}", settings.remote_cache_write),
                      "--remote_download_outputs=toplevel"});
   }
-  for (const auto& argument : plan.settings.build.args) {
-    command.push_back(fill_placeholders(argument, toolchain, "build.args"));
-  }
+  append(command, build_arguments(plan, toolchain));
   return command;
 }
 

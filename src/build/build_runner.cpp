@@ -72,8 +72,7 @@ void BuildRunner::run_scripts(const std::string& setting, const Strings& scripts
     if (only_changes_its_shell(script)) {
       log::warn(
           "`{}` in {} has no effect, since each line has a shell of its own; put variables in "
-          "`env`, "
-          "or make the lines one script by starting them with #!/bin/bash",
+          "`env`, or make the lines one script by starting them with #!/bin/bash",
           before_any(script, "="), setting);
     }
   }
@@ -82,9 +81,16 @@ void BuildRunner::run_scripts(const std::string& setting, const Strings& scripts
   }
 }
 
-Strings BuildRunner::arguments() const {
+void BuildRunner::run_configure_step(const std::string& step, const Strings& command,
+                                     const Variables& more) const {
+  UnusedDefinitions unused;
+  run(step, command, more, [&](std::string_view line) { unused.read(line); });
+  unused.warn(settings().args);
+}
+
+Strings build_arguments(const Plan& plan, const Toolchain& toolchain) {
   Strings filled;
-  for (const auto& argument : settings().args) {
+  for (const auto& argument : plan.settings.build.args) {
     filled.push_back(fill_placeholders(argument, toolchain, "build.args"));
   }
   return filled;
@@ -110,9 +116,7 @@ bool only_changes_its_shell(const std::string& script) {
     return false;
   }
   return is_one_of(words[0], {"export", "unset", "cd", "set"}) ||
-         std::ranges::all_of(words, [](const auto& word) {
-           return contains(word, "=") && is_variable_name(before_any(word, "="));
-         });
+         std::ranges::all_of(words, is_assignment);
 }
 
 Strings shell_command(const std::string& script, const Environment& environment) {

@@ -6,6 +6,9 @@
 #include "util/process.hpp"
 namespace cudaci {
 
+/// `build.args`, with its placeholders filled in.
+Strings build_arguments(const Plan& plan, const Toolchain& toolchain);
+
 /// Runs the steps of a build in the toolchain's environment, shows their output, and reads it
 /// for annotations and for the cause of a failure.
 struct BuildRunner {
@@ -27,8 +30,11 @@ struct BuildRunner {
   /// Runs the user's shell commands of a setting, each in a shell of its own.
   void run_scripts(const std::string& setting, const Strings& scripts,
                    const Variables& more = {}) const;
-  /// `build.args`, with its placeholders filled in.
-  Strings arguments() const;
+  /// Runs a program that may start CMake, and warns of definitions in `build.args` that went
+  /// unread.
+  void run_configure_step(const std::string& step, const Strings& command,
+                          const Variables& more = {}) const;
+  Strings arguments() const { return build_arguments(plan, toolchain); }
 };
 
 /// Whether a command, such as `export A=1` or `cd src`, does nothing that outlives its shell.

@@ -99,13 +99,6 @@ Strings configure_command(const BuildRunner& runner, const CmakePreset& preset) 
   return command;
 }
 
-void configure_and_warn(const BuildRunner& runner, const Strings& command) {
-  UnusedDefinitions unused;
-  runner.run("CMake's configure step", command, {},
-             [&](std::string_view line) { unused.read(line); });
-  unused.warn(runner.settings().args);
-}
-
 std::string stamp_of(Strings fields, const Strings& variables, const Environment& environment) {
   for (const auto& name : variables) {
     fields.push_back(environment.get(name));
@@ -198,7 +191,7 @@ void build_with_cmake(const BuildRunner& runner, BuildOutput& output) {
   }
   replace_file(folder / k_api_folder / "query/client-cuda-ci/codemodel-v2", "");
   remove_tree(folder / k_stamp_name);
-  configure_and_warn(runner, configure);
+  runner.run_configure_step("CMake's configure step", configure);
 
   Strings build{"cmake", "--build", folder, "--parallel", std::to_string(runner.jobs)};
   if (const std::string configuration = configuration_of(folder); !configuration.empty()) {

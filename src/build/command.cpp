@@ -63,15 +63,18 @@ void run_commands_or_make(const BuildRunner& runner) {
   runner.run("make", command);
 }
 
-void build_in_place(const BuildRunner& runner, const fs::path& note, const std::string& stamp) {
+/// Returns the untracked files that are there afterwards.
+Paths build_in_place(const BuildRunner& runner, const fs::path& note, const std::string& stamp) {
   if (read_file_if_present(note) != stamp) {
     outdate_compiled_files(runner.folder, untracked_files(runner.plan, runner.folder),
                            find_git_root(runner.project()).has_value());
   }
   replace_file(note, stamp);
   const auto remember = [&] {
+    Paths untracked = untracked_files(runner.plan, runner.folder);
     remember_compiled_files(runner.folder, runner.environment.get(launcher::k_log_variable),
-                            untracked_files(runner.plan, runner.folder), fs::last_write_time(note));
+                            untracked, fs::last_write_time(note));
+    return untracked;
   };
   try {
     run_commands_or_make(runner);
@@ -79,7 +82,7 @@ void build_in_place(const BuildRunner& runner, const fs::path& note, const std::
     remember();
     throw;
   }
-  remember();
+  return remember();
 }
 
 }  // namespace
@@ -96,10 +99,10 @@ void build_with_command(const BuildRunner& runner, BuildOutput& output) {
     remove_tree(note);
     build_with_meson(runner, anew);
     replace_file(note, stamp);
+    output.binaries = binaries_in_project(runner.plan, runner.folder);
   } else {
-    build_in_place(runner, note, stamp);
+    output.binaries = binaries_among(build_in_place(runner, note, stamp));
   }
-  output.binaries = binaries_in_project(runner.plan, runner.folder);
 }
 
 }  // namespace cudaci

@@ -4,7 +4,6 @@
 
 #include "build/python_setup.hpp"
 #include "plan/python_project.hpp"
-#include "toolchain/python_environment.hpp"
 #include "util/process.hpp"
 namespace cudaci {
 namespace {
@@ -138,10 +137,7 @@ void build_with_pip(const BuildRunner& runner, BuildOutput& output) {
   }
   pass_arguments(runner, project, command, variables);
   command.push_back(runner.project());
-  UnusedDefinitions unused;
-  runner.run("building the wheel", command, variables,
-             [&](std::string_view line) { unused.read(line); });
-  unused.warn(runner.settings().args);
+  runner.run_configure_step("building the wheel", command, variables);
 
   std::ranges::copy_if(list_folder(wheels), std::back_inserter(output.wheels),
                        [](const auto& file) { return file.extension() == ".whl"; });

@@ -22,6 +22,22 @@ Variables index_variables(const Settings& settings) {
   return variables;
 }
 
+bool needs_uv(const Plan& plan) {
+  if (plan.settings.build.installer != "auto") {
+    return plan.settings.build.installer == "uv";
+  }
+  const bool has_pip =
+      capture({{plan.python(), "-c",
+                "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pip'))"},
+               plan.environment()})
+          .status.ok();
+  if (!has_pip && !plan.environment().find_program("uv")) {
+    throw unavailable(plan.python().string() + " has no pip, and uv is not on PATH",
+                      "install one of them, or choose another python");
+  }
+  return !has_pip;
+}
+
 void run_before_toolchain(const Plan& plan, const std::string& step, const Strings& command,
                           Variables more = {}) {
   more.merge(index_variables(plan.settings));
@@ -48,13 +64,9 @@ void sync_uv_lock(const Plan& plan, const fs::path& folder) {
 void make_virtual_environment(const Plan& plan, const fs::path& folder) {
   log::info("{} belongs to the system, so the wheel is built with a new {}", plan.python().string(),
             folder.string());
-  const bool has_ensurepip =
-      capture({{plan.python(), "-c", "import ensurepip"}, plan.environment()}).status.ok();
-  if (!has_ensurepip) {
-    Installer{plan};  // Refuses unless there is uv, or a pip that the new environment will see.
-  }
   Strings command{plan.python(), "-m", "venv", "--system-site-packages", folder};
-  if (!has_ensurepip) {
+  if (!capture({{plan.python(), "-c", "import ensurepip"}, plan.environment()}).status.ok()) {
+    needs_uv(plan);  // Refuses unless there is uv, or a pip that the new environment will see.
     command.emplace_back("--without-pip");
   }
   run_before_toolchain(plan, "making " + folder.string(), command);
@@ -65,20 +77,8 @@ void make_virtual_environment(const Plan& plan, const fs::path& folder) {
 
 Installer::Installer(const Plan& plan)
     : m_python(plan.python()),
-      m_is_uv(plan.settings.build.installer == "uv"),
-      m_variables(index_variables(plan.settings)) {
-  if (plan.settings.build.installer != "auto") {
-    return;
-  }
-  m_is_uv = !capture({{m_python, "-c",
-                       "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pip'))"},
-                      plan.environment()})
-                 .status.ok();
-  if (m_is_uv && !plan.environment().find_program("uv")) {
-    throw unavailable(m_python.string() + " has no pip, and uv is not on PATH",
-                      "install one of them, or choose another python");
-  }
-}
+      m_is_uv(needs_uv(plan)),
+      m_variables(index_variables(plan.settings)) {}
 
 Strings Installer::install_command() const {
   return m_is_uv ? Strings{"uv", "pip", "install", "--python", m_python}

@@ -55,13 +55,13 @@ Strings with_switch_values_attached(const Strings& arguments) {
   const bool program_may_follow = has(arguments, "exec") && !has(arguments, "--");
   Strings attached;
   for (const auto& word : arguments) {
-    const bool follows_switch =
+    const bool is_value_of_switch =
+        is_one_of(lowercase(word), {"true", "false", "yes", "no", "on", "off", "1", "0"}) &&
         !attached.empty() && !has(attached, "--") &&
         std::ranges::any_of(all_options(), [&](const Option& option) {
           return option.is_switch() && "--" + option.name() == attached.back();
         });
-    if (follows_switch && !(program_may_follow && has(attached, "exec")) &&
-        is_one_of(lowercase(word), {"true", "false", "yes", "no", "on", "off", "1", "0"})) {
+    if (is_value_of_switch && !(program_may_follow && has(attached, "exec"))) {
       attached.back() += "=" + word;
     } else {
       attached.push_back(word);

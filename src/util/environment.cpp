@@ -62,6 +62,10 @@ std::optional<fs::path> Environment::find_program(const std::string& name) const
   return std::move(found.front());
 }
 
+bool is_assignment(std::string_view word) {
+  return contains(word, "=") && is_variable_name(before_any(word, "="));
+}
+
 bool is_variable_name(std::string_view name) {
   return !name.empty() && !is_digit(name.front()) && std::ranges::all_of(name, is_identifier_char);
 }

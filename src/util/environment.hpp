@@ -38,5 +38,7 @@ class Environment {
 };
 
 bool is_variable_name(std::string_view name);
+/// NAME=value
+bool is_assignment(std::string_view word);
 
 }  // namespace cudaci

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "toolchain/python_environment.hpp"
 #include "util/process.hpp"
 #include "util/stopwatch.hpp"
 #include "verify/kernel_name.hpp"

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "toolchain/python_environment.hpp"
 #include "util/embedded.hpp"
 #include "util/parallel.hpp"
 #include "verify/suite.hpp"

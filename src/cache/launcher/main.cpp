@@ -41,7 +41,7 @@ Invocation unwrap(Strings words, const Environment& environment) {
   // ccache takes settings before the compiler, as in `ccache base_dir=/src g++`.
   const auto is_wrapper = [](const std::string& word) {
     return is_one_of(fs::path(word).filename().native(), {k_program_name, "ccache", "sccache"}) ||
-           (contains(word, "=") && is_variable_name(before_any(word, "=")));
+           is_assignment(word);
   };
   words.erase(words.begin(), std::ranges::find_if_not(words, is_wrapper));
   if (words.empty() || words[0].starts_with('-')) {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "build/build_runner.hpp"
-#include "toolchain/python_environment.hpp"
 #include "util/embedded.hpp"
 #include "verify/output_watch.hpp"
 
