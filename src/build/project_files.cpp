@@ -2,11 +2,9 @@
 
 #include <elf.h>
 
-#include <cstring>
 #include <set>
 
 #include "util/elf.hpp"
-#include "util/fingerprint.hpp"
 namespace cudaci {
 namespace {
 
@@ -35,29 +33,6 @@ bool is_static_library(const fs::path& path) {
   return path.extension() == ".a" && read_file_start(path, 8) == "!<arch>\n";
 }
 
-/// A hash of each fat binary in a file. The linker copies them from objects as they are.
-std::set<std::string> fat_binaries_in(const fs::path& path) {
-  // The magic number, version 1 and the header's size of 16; the size of the rest follows.
-  constexpr std::string_view start("\x50\xED\x55\xBA\x01\x00\x10\x00", 8);
-  constexpr std::size_t header_size = 16;
-  std::set<std::string> hashes;
-  const MappedFile file(path);
-  for (std::string_view rest = file.bytes(); rest.size() >= header_size;) {
-    const auto* found = static_cast<const char*>(
-        ::memmem(rest.data(), rest.size() - sizeof(std::uint64_t), start.data(), start.size()));
-    if (found == nullptr) {
-      break;
-    }
-    std::uint64_t size = 0;
-    std::memcpy(&size, found + start.size(), sizeof size);
-    rest.remove_prefix(static_cast<std::size_t>(found - rest.data()) + header_size);
-    const std::string_view contents = rest.substr(0, size);
-    hashes.insert(fingerprint(contents));
-    rest.remove_prefix(contents.size());
-  }
-  return hashes;
-}
-
 /// The objects among `files` with device code that none of `binaries` holds.
 Paths loose_objects(const Paths& files, const Paths& binaries) {
   Paths objects;
@@ -67,11 +42,13 @@ Paths loose_objects(const Paths& files, const Paths& binaries) {
   std::set<std::string> linked;
   for (const auto& binary : objects.empty() ? Paths() : binaries) {
     if (!is_device_code_file(binary) && may_hold_device_code(binary)) {
-      linked.merge(fat_binaries_in(binary));
+      const Strings code = device_code_fingerprints(binary);
+      linked.insert(code.begin(), code.end());
     }
   }
   std::erase_if(objects, [&](const fs::path& object) {
-    return std::ranges::includes(linked, fat_binaries_in(object));
+    return std::ranges::all_of(device_code_fingerprints(object),
+                               [&](const auto& code) { return linked.contains(code); });
   });
   return objects;
 }
@@ -89,10 +66,6 @@ fs::path first_kernel_source(const Paths& files) {
     return file.extension() == ".cu" && is_file(file) && file_contains(file, "__global__");
   });
   return found == files.end() ? fs::path() : *found;
-}
-
-bool is_device_code_file(const fs::path& path) {
-  return is_one_of(path.extension().native(), {".cubin", ".fatbin", ".ptx"});
 }
 
 bool is_binary(const fs::path& path) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "util/fat_binary.hpp"
 #include "util/files.hpp"
 namespace cudaci {
 
@@ -13,8 +14,6 @@ fs::path first_kernel_source(const Paths& files);
 /// A program, shared or static library, or a file of device code.
 bool is_binary(const fs::path& path);
 bool is_object(const fs::path& path);
-/// A cubin, fatbin or PTX file.
-bool is_device_code_file(const fs::path& path);
 bool may_hold_device_code(const fs::path& path);
 /// The binaries among `files`, each once. An object file counts if it has device code that went
 /// into none of the others.

@@ -1,7 +1,7 @@
 #include "build/stale_outputs.hpp"
 
 #include "build/project_files.hpp"
-#include "cache/launcher/protocol.hpp"
+#include "cache/launcher/compile_log.hpp"
 #include "util/fingerprint.hpp"
 #include "util/git.hpp"
 #include "util/json.hpp"
@@ -41,9 +41,11 @@ void remember_compiled_files(const fs::path& build_folder, const fs::path& compi
                              const Paths& untracked, fs::file_time_type started) {
   Paths written;
   for (const auto& event : launcher::read_compile_log(compile_log)) {
-    written.push_back(fs::path(event.output).lexically_normal());
+    if (!event.failed) {
+      written.emplace_back(event.output);
+    }
   }
-  // With the cache off there is no log.
+  // A toolkit that is used in place may be called past the launcher.
   std::ranges::copy_if(untracked, std::back_inserter(written), [&](const fs::path& path) {
     return is_device_code_file(path) && is_file(path) && fs::last_write_time(path) >= started;
   });

@@ -41,6 +41,9 @@ CacheStatistics sum_up_compiles(const std::vector<launcher::CompileEvent>& event
   CacheStatistics statistics;
   Strings flags;
   for (const auto& event : events) {
+    if (event.outcome == Outcome::uncounted) {
+      continue;
+    }
     statistics.nvcc_compiles += event.is_nvcc ? 1 : 0;
     add_once(flags, event.flags);
     if (event.outcome == Outcome::hit) {
@@ -53,7 +56,7 @@ CacheStatistics sum_up_compiles(const std::vector<launcher::CompileEvent>& event
       ++statistics.reasons[event.reason];
     }
   }
-  if (events.empty()) {
+  if (flags.empty()) {
     return statistics;
   }
   const fs::path note = cache.folder / "cuda-ci-builds" / short_fingerprint({project});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cache/compiler_cache.hpp"
+#include "cache/launcher/compile_log.hpp"
 #include "cache/launcher/protocol.hpp"
 namespace cudaci {
 

@@ -2,36 +2,46 @@
 
 #include <ctime>
 #include <map>
-#include <optional>
+#include <set>
+#include <string>
 
 #include "cache/launcher/inodes.hpp"
+#include "util/files.hpp"
 #include "util/strings.hpp"
 
 namespace cudaci::launcher {
 
 /// The facts of a compile are gathered after it. They describe what the compiler saw only if
-/// nothing that they rest on has changed since it began.
+/// nothing that they rest on has changed since it began, not even for a moment.
+///
+/// Change times prove that for most paths. A folder that the build writes into has a new one all
+/// the time, so there the kernel is asked to report each name that comes or goes. Whatever neither
+/// can vouch for counts as changed.
 class ChangeWatch {
  public:
-  /// Starts now. `folders` are listed, so that a build may write other names into them meanwhile.
-  explicit ChangeWatch(const Strings& folders);
+  /// Starts now, and watches `folders` and those above them. Files under `toolkit` may gain hard
+  /// links meanwhile, as they do when the store lays out another root.
+  ChangeWatch(const Strings& folders, fs::path toolkit);
 
-  /// True if one of those folders was replaced, or one of `paths` may have been written, created,
-  /// replaced or removed. A folder counts by its identity, and not by what it holds.
-  bool saw_change(const Strings& paths) const;
+  /// True if one of `paths`, or a folder or link on the way to it, may have been written, created,
+  /// moved or removed. A folder counts by its identity, and not by what it holds.
+  bool saw_change(const Strings& paths);
 
  private:
-  using Listing = std::map<std::string, ino_t>;
-  using Listings = std::map<FileId, Listing>;
-
+  void watch(const fs::path& folder);
+  void read_events();
   bool is_after_start(const timespec& moment) const;
-  // `current` keeps the folders that have been listed a second time.
-  bool may_have_changed(std::string path, Listings& current) const;
-  std::optional<bool> entry_changed(std::string path, Listings& current) const;
+  bool is_steady(const fs::path& path);
+  bool is_steady_entry(const fs::path& path);
 
+  fs::path m_toolkit;
   timespec m_started{};
-  std::map<std::string, std::optional<FileId>> m_folders;
-  Listings m_listings;
+  Fd m_events;
+  /// By folder, inotify's number for it.
+  std::map<FileId, int> m_watches;
+  /// The names that came or went, each with that number.
+  std::set<std::pair<int, std::string>> m_touched;
+  std::map<std::string, bool> m_steady;
 };
 
 }  // namespace cudaci::launcher

@@ -41,10 +41,13 @@ struct CompileCall {
   Strings include_folders;
   /// Names that are included without a line that says so: -include, or a -D that holds one.
   Strings implied_includes;
+  Strings options_files;
   /// nvcc's -ccbin.
   std::string host_compiler;
   /// Host compiler flags that move its built-in include folders.
   Strings system_flags;
+  /// It makes device code that is linked later, under a name that comes from its place.
+  bool is_relocatable = false;
   bool for_native_gpu = false;
   bool for_native_cpu = false;
 

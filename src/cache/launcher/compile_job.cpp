@@ -1,5 +1,7 @@
 #include "cache/launcher/compile_job.hpp"
 
+#include "cache/launcher/directives.hpp"
+#include "cache/launcher/header_folders.hpp"
 #include "cache/launcher/protocol.hpp"
 #include "util/depfile.hpp"
 #include "util/fingerprint.hpp"
@@ -10,7 +12,7 @@ namespace cudaci::launcher {
 namespace {
 
 /// Raise this whenever the key or the record changes its meaning.
-constexpr const char* k_key_format = "3";
+constexpr const char* k_key_format = "4";
 constexpr std::size_t k_length_digits = 16;
 
 std::string describe_cpu() {
@@ -29,6 +31,18 @@ fs::path toolkit_of(const fs::path& compiler, const CompileCall& call,
                     const Environment& environment) {
   return call.is_nvcc ? compiler.parent_path().parent_path()
                       : fs::path(environment.get(k_toolkit_variable));
+}
+
+/// GCC splits a prefix map at its equals sign, and nvcc its flags at commas and then in a shell.
+bool can_be_mapped(const fs::path& folder) {
+  return folder != "/" && folder.native().find_first_of(",=\"$`\\") == std::string::npos;
+}
+
+/// The assembler also lists the source's name, and its own input, which is gone.
+bool assembler_read_files(const fs::path& depfile, const fs::path& source) {
+  return std::ranges::any_of(
+      parse_depfile(read_file_if_present(depfile).value_or("")),
+      [&](const std::string& path) { return is_file(path) && path != source.filename().native(); });
 }
 
 }  // namespace
@@ -94,6 +108,9 @@ CompileJob::CompileJob(fs::path compiler, CompileCall call, Environment environm
   if (m_host.hash.empty()) {
     m_call.refuse("its host compiler is neither GCC nor Clang");
   }
+  if (m_host.is_wrapper) {
+    m_wrapped_steps = steps_behind(host);
+  }
   if (m_call.for_native_cpu) {
     m_native = describe_cpu();
   }
@@ -105,6 +122,30 @@ CompileJob::CompileJob(fs::path compiler, CompileCall call, Environment environm
     }
     m_native += answer.out;
   }
+}
+
+std::string CompileJob::steps_behind(const fs::path& wrapper) const {
+  Strings command{wrapper, "-###", "-S", "-o", "/dev/null"};
+  append(command, m_call.is_nvcc ? Strings{"-x", "c++", m_call.sources[0]} : m_call.arguments);
+  std::string steps;
+  for_each_line(capture({command, m_environment}).err, [&](std::string_view line) {
+    // Clang tells its compiler proper where it runs.
+    steps += line.starts_with(' ') ? m_aliases.shorten_text(replace_all(line, "\" ", "\n")) : "";
+  });
+  return steps;
+}
+
+/// nvcc names a relocatable unit after its source's path and its own process, so two of them link
+/// only if they were compiled apart.
+std::string CompileJob::place_in_project() const {
+  const fs::path project = m_environment.get(k_project_variable);
+  const fs::path source = fs::absolute(m_call.sources[0]).lexically_normal();
+  const fs::path output = fs::absolute(m_call.output).lexically_normal();
+  const bool is_beside = is_within(output, fs::current_path()) || m_call.output.starts_with("..");
+  return pack_fields(
+      {is_within(source, project) ? source.lexically_relative(project).native()
+                                  : m_aliases.shorten(source),
+       is_beside ? output.lexically_relative(fs::current_path()) : output.filename()});
 }
 
 fs::path CompileJob::notes() const { return m_environment.get(k_notes_variable); }
@@ -126,9 +167,11 @@ std::string CompileJob::key() const {
                  source.substr(0, 1)};
   fields.push_back(
       m_call.is_nvcc ? "" : m_compiler.filename());  // gcc and g++ read a .c file differently.
+  append(fields, {m_wrapped_steps, m_call.is_relocatable ? place_in_project() : ""});
   append(fields, m_host.include_folders);
   for (const auto& alias : m_aliases.all()) {
-    fields.push_back(alias.name + "=" + alias.in_macros);
+    const bool is_mapped = m_host.maps_macro_paths && can_be_mapped(alias.folder);
+    fields.push_back(alias.name + "=" + (is_mapped ? alias.in_macros : alias.folder.native()));
   }
   // The order of the aliases follows the length of their paths, which must not count.
   std::sort(fields.end() - static_cast<std::ptrdiff_t>(m_aliases.all().size()), fields.end());
@@ -143,8 +186,7 @@ Strings CompileJob::macro_path_flags() const {
        m_host.maps_macro_paths && alias != m_aliases.all().rend(); ++alias) {
     const std::string map =
         "-fmacro-prefix-map=" + alias->folder.string() + "/=" + alias->in_macros + "/";
-    if (alias->folder == "/" ||
-        alias->folder.native().find_first_of(",=\"$`\\") != std::string::npos) {
+    if (!can_be_mapped(alias->folder)) {
       continue;
     }
     append(flags, m_call.is_nvcc ? Strings{"-Xcompiler", "\"" + map + "\""} : Strings{map});
@@ -152,20 +194,61 @@ Strings CompileJob::macro_path_flags() const {
   return flags;
 }
 
-CompileRecord CompileJob::compile(const fs::path& object, const fs::path& depfile) const {
+CapturedOutput CompileJob::run_compiler(const Strings& more, const fs::path& scratch) const {
   Strings command{m_compiler};
   append(command, macro_path_flags());
   append(command, m_call.arguments);
-  append(command, {"-o", object, "-MD", "-MF", depfile});
+  append(command, more);
+  // A compiler that is killed leaves its own temporary files behind.
+  return capture({command, m_environment.with({{"TMPDIR", scratch}})});
+}
+
+std::optional<std::string> CompileJob::preprocess(const fs::path& scratch) const {
+  const TemporaryFolder kept(scratch / "preprocessed");
+  // nvcc's -E is for one architecture, but -M runs every pass.
+  Strings more =
+      m_call.is_nvcc ? Strings{"-M", "--keep", "--keep-dir", kept.path()} : Strings{"-E"};
+  append(more, {"-o", m_call.is_nvcc ? scratch / "unused.d" : kept.path() / "text"});
+  if (!run_compiler(more, scratch).status.ok() || list_folder(kept.path()).empty()) {
+    return std::nullopt;
+  }
+  std::string text;
+  for (const auto& file : list_folder(kept.path())) {
+    text += read_file(file);
+  }
+  return text;
+}
+
+/// The GNU assembler can list what it reads. With -flto it runs only at the link.
+Strings CompileJob::assembler_depfile_flags(const fs::path& depfile) const {
+  const bool links_later = std::ranges::any_of(
+      m_call.key, [](const KeyPart& part) { return part.option.starts_with("-flto"); });
+  if (!m_host.is_gcc || links_later) {
+    return {};
+  }
+  const std::string option = "--MD=" + depfile.string();
+  return m_call.is_nvcc ? Strings{"-Xcompiler", "-Xassembler,\"" + option + "\""}
+                        : Strings{"-Xassembler", option};
+}
+
+CompileRecord CompileJob::compile(const fs::path& object) const {
+  const fs::path scratch = object.parent_path();
+  const fs::path depfile = scratch / "output.d";
+  const fs::path assembler_depfile = scratch / "assembler.d";
+  Strings more = assembler_depfile_flags(assembler_depfile);
+  append(more, {"-o", object, "-MD", "-MF", depfile});
+
   Strings search_folders = m_call.include_folders;
   append(search_folders, m_nvcc.include_folders);
   append(search_folders, m_host.include_folders);
-  Strings busy_folders{".", fs::absolute(m_call.sources[0]).parent_path(),
-                       m_environment.get(k_project_variable)};
+  Strings busy_folders = likely_header_folders(m_call, m_aliases);
+  append(busy_folders, {".", m_environment.get(k_project_variable)});
   append(busy_folders, search_folders);
-  const ChangeWatch changes(busy_folders);
+  std::erase(busy_folders, "");
+  ChangeWatch changes(busy_folders, toolkit_of(m_compiler, m_call, m_environment));
+
   const Stopwatch watch;
-  const CapturedOutput output = capture({command, m_environment});
+  const CapturedOutput output = run_compiler(more, scratch);
   CompileRecord record{.exit_code = output.status.code,
                        .milliseconds = static_cast<std::uint64_t>(watch.seconds() * 1000),
                        .out = m_aliases.shorten_text(output.out),
@@ -181,14 +264,12 @@ CompileRecord CompileJob::compile(const fs::path& object, const fs::path& depfil
   const Strings dependencies = parse_depfile(read_file_if_present(depfile).value_or(""));
   record.dependencies = m_aliases.shorten_text(join(dependencies, "\n"));
   record.facts = gather_include_facts(m_call, dependencies, search_folders, m_aliases, notes(),
-                                      changes, object);
+                                      changes, [&] { return preprocess(scratch); });
   if (dependencies.empty()) {
     record.facts.unprovable = "the compiler listed no dependencies";
   }
-  for (const auto& part : m_call.key) {
-    if (contains(part.value, "__TIME") || contains(part.value, "__DATE__")) {
-      record.facts.unprovable = "it holds the time of its compilation";
-    }
+  if (assembler_read_files(assembler_depfile, m_call.sources[0])) {
+    record.facts.unprovable = k_assembler_reads_files;
   }
   return record;
 }

@@ -36,13 +36,18 @@ class CompileJob {
   /// A hash of the flags alone.
   std::string flags_key() const;
 
-  /// Runs the real compiler, with `object` and `depfile` in place of the caller's.
-  CompileRecord compile(const fs::path& object, const fs::path& depfile) const;
+  /// Runs the real compiler, with `object` in place of the caller's. Its folder is for scratch.
+  CompileRecord compile(const fs::path& object) const;
   /// Puts the caller's object and dependency file in place, and returns its diagnostics.
   CapturedOutput deliver(const CompileRecord& record, const fs::path& object) const;
 
  private:
   Strings macro_path_flags() const;
+  Strings assembler_depfile_flags(const fs::path& depfile) const;
+  std::string steps_behind(const fs::path& wrapper) const;
+  std::string place_in_project() const;
+  CapturedOutput run_compiler(const Strings& more, const fs::path& scratch) const;
+  std::optional<std::string> preprocess(const fs::path& scratch) const;
 
   fs::path m_compiler;
   CompileCall m_call;
@@ -52,6 +57,8 @@ class CompileJob {
   CompilerIdentity m_nvcc;
   /// The GPU or CPU behind "native".
   std::string m_native;
+  /// What a host compiler that is a wrapper says it would run for this call.
+  std::string m_wrapped_steps;
 };
 
 }  // namespace cudaci::launcher

@@ -14,6 +14,8 @@ struct Examination {
   /// Folders in which a new entry would change the result.
   Paths watched;
   std::string version;
+  /// The GCC or Clang that answered.
+  fs::path driver;
   CompilerIdentity identity;
 };
 
@@ -27,11 +29,12 @@ Strings stamps_of(const Strings& paths) {
 
 CompilerIdentity remembered(const fs::path& notes, const Strings& question,
                             const std::function<Examination()>& examine) {
-  const fs::path note = notes / ("compiler-" + fingerprint_fields(question));
+  const fs::path note = notes / ("identity-" + fingerprint_fields(question));
   const Strings fields = unpack_fields(read_file_if_present(note).value_or("")).value_or(Strings());
-  if (fields.size() == 5 &&
+  if (fields.size() == 7 &&
       pack_fields(stamps_of(unpack_fields(fields[0]).value_or(Strings()))) == fields[1]) {
-    return {fields[2], unpack_fields(fields[3]).value_or(Strings()), !fields[4].empty()};
+    return {fields[2], unpack_fields(fields[3]).value_or(Strings()), !fields[4].empty(),
+            !fields[5].empty(), !fields[6].empty()};
   }
   Examination found = examine();
   if (found.programs.empty()) {
@@ -49,7 +52,9 @@ CompilerIdentity remembered(const fs::path& notes, const Strings& question,
   try {
     replace_file(note, pack_fields({pack_fields(paths), pack_fields(stamps), found.identity.hash,
                                     pack_fields(found.identity.include_folders),
-                                    found.identity.maps_macro_paths ? "maps" : ""}));
+                                    found.identity.maps_macro_paths ? "maps" : "",
+                                    found.identity.is_gcc ? "gcc" : "",
+                                    found.identity.is_wrapper ? "wrapper" : ""}));
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a read-only store only costs time
   }
   return found.identity;
@@ -92,7 +97,18 @@ void read_verbose_output(std::string_view text, Examination& found) {
       add_once(found.identity.include_folders, std::string(before_any(after(line, "\""), "\"")));
     } else if (line.starts_with("Selected GCC installation: ")) {
       found.watched.push_back(fs::path(after(line, ": ")).parent_path());
+    } else if (line.starts_with("COLLECT_GCC=")) {
+      found.driver = after(line, "=");
+      found.identity.is_gcc = true;
+    } else if (line.starts_with("Reading specs from ") ||
+               line.starts_with("Configuration file: ")) {
+      add_once(found.programs, fs::path(line.substr(std::min(line.find('/'), line.size()))));
+    } else if (line.starts_with("LIBRARY_PATH=") || line.starts_with("InstalledDir: ")) {
+      // A specs or configuration file may appear there.
+      found.watched.emplace_back(
+          before_any(line.substr(std::min(line.find('/'), line.size())), ":"));
     } else if (has(words, "-E") && is_file(words[0])) {
+      found.driver = found.identity.is_gcc ? found.driver : fs::path(words[0]);
       add_once(found.programs, fs::path(words[0]));
       // A wrapper script can add flags, and this line shows them.
       for (const auto& word : words) {
@@ -111,6 +127,7 @@ Examination examine_host_compiler(const fs::path& compiler, const Strings& syste
   for (const char* name : {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"}) {
     environment.unset(name);
   }
+  environment.unset("LIBRARY_PATH");
   environment.set("LC_ALL", "C");
   Examination found{.programs = {compiler}};
   for (const char* language : {"c++", "c"}) {
@@ -121,6 +138,7 @@ Examination examine_host_compiler(const fs::path& compiler, const Strings& syste
   if (found.programs.size() == 1 && !contains(found.version, "clang")) {
     return {};
   }
+  found.identity.is_wrapper = real_path(found.driver) != real_path(compiler);
   const std::string assembler(trim(capture({{compiler, "-print-prog-name=as"}, environment}).out));
   if (const auto path = environment.find_program(assembler)) {
     found.programs.push_back(*path);
@@ -141,12 +159,15 @@ CompilerIdentity identify_host_compiler(const fs::path& compiler, const Strings&
                    environment.find_program("as").value_or("")};
   append(question, system_flags);
   const auto examine = [&] { return examine_host_compiler(compiler, system_flags, environment); };
-  // A script can start any compiler, by any rule, so it is asked every time.
-  if (read_file_start(compiler, 2) == "#!") {
-    const Examination found = examine();
-    question.push_back(found.version);
-    question.insert(question.end(), found.programs.begin(), found.programs.end());
+  CompilerIdentity identity = remembered(notes, question, examine);
+  if (!identity.is_wrapper && read_file_start(compiler, 2) != "#!") {
+    return identity;
   }
+  // A wrapper can start any compiler, by any rule, so it is asked every time.
+  const Examination found = examine();
+  question.push_back(found.version);
+  append(question, found.identity.include_folders);
+  question.insert(question.end(), found.programs.begin(), found.programs.end());
   return remembered(notes, question, examine);
 }
 

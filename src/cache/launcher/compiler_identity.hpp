@@ -10,6 +10,9 @@ struct CompilerIdentity {
   /// Where it looks for headers unasked.
   Strings include_folders;
   bool maps_macro_paths = true;
+  bool is_gcc = false;
+  /// It starts another compiler, by rules of its own, as a script or mpicxx does.
+  bool is_wrapper = false;
 };
 
 // Hashing a compiler takes a while, so the result is kept under `notes` until a file changes.

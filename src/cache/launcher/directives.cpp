@@ -95,8 +95,12 @@ Directives scan_directives(std::string_view text) {
       scan_directive(std::string_view(line).substr(1), found);
     }
   }
-  if (holds(text, ".incbin")) {
-    found.unprovable = "it uses .incbin";
+  found.asks_for_own_path = holds(text, "__builtin_FILE") || holds(text, "source_location");
+  for (const char* directive : {".incbin", ".INCBIN", ".include \\\"", ".include\\\"",
+                                ".include \"", ".include\\t", ".INCLUDE "}) {
+    if (holds(text, directive)) {
+      found.unprovable = k_assembler_reads_files;
+    }
   }
   if (holds(text, "__DATE__") || holds(text, "__TIME__") || holds(text, "__TIMESTAMP__")) {
     found.unprovable = "it holds the time of its compilation";

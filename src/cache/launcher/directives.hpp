@@ -20,9 +20,13 @@ struct Directives {
   Strings tested_macros;
   /// The macros that are defined as a header name.
   Strings name_macros;
+  /// Names __builtin_FILE or source_location.
+  bool asks_for_own_path = false;
   /// Why the file's effect cannot be known from its text; empty if it can.
   std::string unprovable;
 };
+
+inline constexpr const char* k_assembler_reads_files = "its assembly uses .include or .incbin";
 
 Directives scan_directives(std::string_view text);
 

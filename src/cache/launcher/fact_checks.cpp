@@ -56,7 +56,7 @@ class NearbyFiles {
 class FolderListing {
  public:
   explicit FolderListing(const std::string& folder) {
-    if (!visit_entries(folder, [&](std::string_view name, ino_t) { m_marks.set(mark_of(name)); })) {
+    if (!visit_entries(folder, [&](std::string_view name) { m_marks.set(mark_of(name)); })) {
       m_marks.set();
     }
   }

@@ -48,6 +48,7 @@ class FactGatherer {
       }
     }
     look_for("cuda_runtime.h", plain_folder("."), false);
+    look_for_precompiled_headers(call);
     for (const auto& macro : m_tested_macros) {
       if (!m_name_macros.contains(macro)) {
         m_facts.unprovable = "__has_include tests a computed name";
@@ -79,12 +80,19 @@ class FactGatherer {
     for (const auto& name : m_tested) {
       keep_if_absolute(name);
     }
+    // No prefix map reaches __builtin_FILE in device code, so such an object is good only here.
+    for (const auto& alias : m_aliases.all()) {
+      if (call.is_nvcc && m_asks_for_own_path && !PathAliases::is_installed(alias.name + "/")) {
+        append(m_facts.same, {alias.folder, alias.name});
+      }
+    }
     return std::move(m_facts);
   }
 
   /// Where the compiler may have found something else than `gather` did, and not have listed it.
   Strings looked_at() const {
-    Strings paths;
+    Strings paths = m_precompiled;
+    append(paths, m_given_folders);
     for (const auto& [path, kind] : m_kinds) {
       if (kind != Kind::nothing) {
         paths.push_back(path);
@@ -131,15 +139,14 @@ class FactGatherer {
         }
       }
     }
-    if (is_present(plain + ".gch") || is_present(plain + ".pch")) {
-      m_facts.unprovable = "it uses a precompiled header";
-    }
     const auto text = read_file_if_present(plain);
     const Directives found =
         text ? scan_directives(*text) : Directives{.unprovable = "a file that it read is gone"};
     if (!found.unprovable.empty()) {
       m_facts.unprovable = found.unprovable;
     }
+    m_asks_for_own_path = m_asks_for_own_path || (found.asks_for_own_path &&
+                                                  !PathAliases::is_installed(m_facts.read.back()));
     for (const auto& name : found.quoted) {
       look_for(name, folder, false);
     }
@@ -158,6 +165,38 @@ class FactGatherer {
     m_name_macros.insert(found.name_macros.begin(), found.name_macros.end());
     if (found.computed_include || !found.tested_macros.empty()) {
       m_computing_folders.insert(folder);
+    }
+  }
+
+  /// A compiler takes NAME.gch in place of the first header, and then lists neither file.
+  void look_for_precompiled_headers(const CompileCall& call) {
+    const Directives source = scan_directives(read_file_if_present(call.sources[0]).value_or(""));
+    Strings names = call.implied_includes;
+    append(names, {call.is_nvcc ? "cuda_runtime.h" : "stdc-predef.h"});
+    for (const Strings* included : {&source.quoted, &source.angled, &source.named}) {
+      append(names, call.is_nvcc ? Strings() : *included);
+    }
+    if (source.computed_include && !call.is_nvcc) {
+      names.insert(names.end(), m_tested.begin(), m_tested.end());
+      names.insert(names.end(), m_derived.begin(), m_derived.end());
+    }
+    Strings folders = m_search_folders;
+    append(folders, {plain_folder("."), plain_folder(folder_of(call.sources[0]))});
+    for (const auto& name : names) {
+      for (const auto& folder : name.starts_with('/') ? Strings{""} : folders) {
+        rule_out_precompiled(folder.empty() ? name : folder + "/" + name,
+                             has(call.implied_includes, name));
+      }
+    }
+  }
+
+  /// Only Clang knows NAME.pch, and only for -include.
+  void rule_out_precompiled(const std::string& header, bool is_forced) {
+    for (const auto& suffix : is_forced ? Strings{".gch", ".pch"} : Strings{".gch"}) {
+      if (kind_of(header + suffix) != Kind::nothing) {
+        m_facts.unprovable = "it uses a precompiled header";
+      }
+      m_precompiled.push_back(header + suffix);
     }
   }
 
@@ -231,6 +270,7 @@ class FactGatherer {
   const Strings& m_given_folders;
   const PathAliases& m_aliases;
   Strings m_search_folders;
+  Strings m_precompiled;
   IncludeFacts m_facts;
   std::unordered_map<std::string, std::string> m_plain_folders;
   std::unordered_map<std::string, Kind> m_kinds;
@@ -248,21 +288,23 @@ class FactGatherer {
   std::set<std::string> m_name_macros;
   std::set<std::string> m_computing_folders;
   std::set<std::string> m_found_by_alias;
+  bool m_asks_for_own_path = false;
 };
 
 }  // namespace
 
 IncludeFacts gather_include_facts(const CompileCall& call, const Strings& dependencies,
                                   const Strings& search_folders, const PathAliases& aliases,
-                                  const fs::path& notes, const ChangeWatch& watch,
-                                  const fs::path& object) {
+                                  const fs::path& notes, ChangeWatch& watch,
+                                  const Preprocessor& preprocess) {
   FactGatherer gatherer(search_folders, aliases);
   IncludeFacts facts = gatherer.gather(call, dependencies);
-  set_relocatable_headers_apart(facts, call, aliases, object);
+  set_relocatable_headers_apart(facts, call, aliases, preprocess);
   seal(facts, aliases, notes);
   // Last, so that it covers the time that the facts took to gather.
   Strings relied_on = gatherer.looked_at();
   append(relied_on, dependencies);
+  append(relied_on, call.options_files);
   if (watch.saw_change(relied_on)) {
     facts.unprovable = "a file changed while it was being compiled";
   }

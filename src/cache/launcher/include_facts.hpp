@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <optional>
+
 #include "cache/launcher/change_watch.hpp"
 #include "cache/launcher/path_aliases.hpp"
 
@@ -21,11 +24,14 @@ struct IncludeFacts {
   std::string unprovable;
 };
 
+/// Gives the text that the compiler proper reads; nothing if that fails.
+using Preprocessor = std::function<std::optional<std::string>()>;
+
 /// `dependencies` is the -MD list of a compile that began after `watch`; `search_folders` are all
 /// its include folders.
 IncludeFacts gather_include_facts(const CompileCall& call, const Strings& dependencies,
                                   const Strings& search_folders, const PathAliases& aliases,
-                                  const fs::path& notes, const ChangeWatch& watch,
-                                  const fs::path& object);
+                                  const fs::path& notes, ChangeWatch& watch,
+                                  const Preprocessor& preprocess);
 
 }  // namespace cudaci::launcher

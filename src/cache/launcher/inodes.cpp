@@ -1,10 +1,14 @@
 #include "cache/launcher/inodes.hpp"
 
 #include <dirent.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 
 #include <cerrno>
 #include <memory>
+
+#include "util/strings.hpp"
 
 namespace cudaci::launcher {
 
@@ -16,8 +20,18 @@ std::optional<FileId> identity_of(const std::string& path) {
   return FileId(status.st_dev, status.st_ino);
 }
 
+bool is_on_local_disk(const std::string& path) {
+  constexpr std::uint32_t xfs_magic = 0x58465342;
+  constexpr std::uint32_t zfs_magic = 0x2fc12fc1;
+  struct statfs file_system{};
+  return ::statfs(path.c_str(), &file_system) == 0 &&
+         has(std::vector<std::uint32_t>{EXT4_SUPER_MAGIC, BTRFS_SUPER_MAGIC, TMPFS_MAGIC,
+                                        OVERLAYFS_SUPER_MAGIC, xfs_magic, zfs_magic},
+             static_cast<std::uint32_t>(file_system.f_type));
+}
+
 bool visit_entries(const std::string& folder,
-                   const std::function<void(std::string_view name, ino_t inode)>& visit) {
+                   const std::function<void(std::string_view name)>& visit) {
   const std::unique_ptr<DIR, int (*)(DIR*)> stream(::opendir(folder.c_str()), ::closedir);
   if (!stream) {
     return false;
@@ -28,7 +42,7 @@ bool visit_entries(const std::string& folder,
     if (entry == nullptr) {
       return errno == 0;
     }
-    visit(static_cast<const char*>(entry->d_name), entry->d_ino);
+    visit(static_cast<const char*>(entry->d_name));
   }
 }
 

@@ -1,12 +1,12 @@
 #include "cache/launcher/known_contents.hpp"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include <array>
 
+#include "cache/launcher/inodes.hpp"
 #include "util/fingerprint.hpp"
 
 namespace cudaci::launcher {
@@ -35,26 +35,9 @@ off_t slot_offset(const std::string& stamp) {
 /// within one tick of the clock, and a network file system reports changes late.
 bool shows_every_change(const fs::path& path, const struct stat& status, std::time_t now) {
   constexpr std::time_t youngest_seconds = 2;
-  constexpr std::uint32_t xfs_magic = 0x58465342;
-  constexpr std::uint32_t zfs_magic = 0x2fc12fc1;
-  struct statfs file_system{};
-  if (now - status.st_ctim.tv_sec <= youngest_seconds ||
-      ::statfs(path.c_str(), &file_system) != 0) {
-    return false;
-  }
-  switch (static_cast<std::uint32_t>(file_system.f_type)) {
-    case EXT4_SUPER_MAGIC:
-    case BTRFS_SUPER_MAGIC:
-    case TMPFS_MAGIC:
-    case xfs_magic:
-    case zfs_magic:
-      return true;
-    case OVERLAYFS_SUPER_MAGIC:
-      // Whole seconds come from a read-only image, whose next version may give the same.
-      return status.st_ctim.tv_nsec != 0;
-    default:
-      return false;
-  }
+  // Whole seconds come from a read-only image, whose next version may give the same.
+  return now - status.st_ctim.tv_sec > youngest_seconds && status.st_ctim.tv_nsec != 0 &&
+         is_on_local_disk(path);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "cache/launcher/cmake_identification.hpp"
+#include "cache/launcher/compile_result.hpp"
 #include "cache/launcher/split_call.hpp"
 #include "cache/launcher/through_ccache.hpp"
 
@@ -73,8 +74,31 @@ void outlive_interrupts() {
   }
 }
 
+/// Runs the call as it is, and stays to tell the build what it made.
+int run_uncached_and_log(const Invocation& invocation, const CompileCall& call,
+                         const CompileEvent& event) {
+  const fs::path log = invocation.environment.get(k_log_variable);
+  if (log.empty() || call.is_configure_probe) {
+    run_uncached(invocation);
+  }
+  outlive_interrupts();
+  Strings command{invocation.compiler};
+  append(command, invocation.arguments);
+  const ProcessStatus status =
+      run_attached({command, with_driver_stubs(without_cache(invocation.environment))});
+  if (status.signal != 0) {
+    write_all(STDERR_FILENO,
+              invocation.compiler.filename().string() + " died due to " + status.describe() + "\n");
+  }
+  for (const auto& each : describe_uncached_results(event, invocation, call, status)) {
+    log_compile(log, each);
+  }
+  return status.code;
+}
+
 int launch(const Invocation& invocation) {
-  if (!invocation.environment.has(k_ccache_variable)) {
+  const bool has_cache = invocation.environment.has(k_ccache_variable);
+  if (!has_cache && !invocation.environment.has(k_log_variable)) {
     run_uncached(invocation);
   }
   // The nvcc that it starts is cached instead, with the options that nvcc really gets.
@@ -87,13 +111,18 @@ int launch(const Invocation& invocation) {
     run_uncached(invocation);
   }
 
+  const auto started = fs::file_time_type::clock::now();
+  if (!has_cache) {
+    return run_uncached_and_log(
+        invocation, call,
+        {.outcome = CompileEvent::Outcome::uncounted, .is_nvcc = call.is_nvcc, .started = started});
+  }
   outlive_interrupts();
   std::vector<CompileEvent> events;
   auto output = call.can_be_split ? run_split_call(invocation, call, events) : std::nullopt;
   if (!output) {
     events.assign(1, {});
     output = compile_through_ccache(invocation, call, events[0]);
-    events[0].output = fs::absolute(call.output);
   }
   if (!output && call.is_configure_probe) {
     output = answer_cmake_identification(invocation);
@@ -105,11 +134,14 @@ int launch(const Invocation& invocation) {
   if (g_signal != 0) {
     return 128 + g_signal;
   }
-  for (const auto& event : call.is_configure_probe ? std::vector<CompileEvent>() : events) {
-    log_compile(invocation.environment.get(k_log_variable), event);
+  for (auto& event : events) {
+    event.started = started;
+    if (output && !call.is_configure_probe) {
+      log_compile(invocation.environment.get(k_log_variable), event);
+    }
   }
   if (!output) {
-    run_uncached(invocation);
+    return run_uncached_and_log(invocation, call, events[0]);
   }
   return output->status.code;
 }

@@ -162,6 +162,10 @@ void apply_option(CompileCall& call, const NvccOption& option) {
   if (option.role != Role::ignored_value && option.value.find_first_of("$`") != std::string::npos) {
     call.refuse("an option holds $ or `");
   }
+  call.is_relocatable =
+      call.is_relocatable ||
+      is_one_of(option.name, {"-dc", "--device-c", "-dlto", "--dlink-time-opt"}) ||
+      (is_one_of(option.name, {"rdc", "relocatable-device-code"}) && option.value != "false");
   switch (option.role) {
     case Role::ignored_value:
       return;

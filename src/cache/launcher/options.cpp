@@ -1,5 +1,7 @@
 #include "cache/launcher/options.hpp"
 
+#include "cache/launcher/directives.hpp"
+
 namespace cudaci::launcher {
 
 void add_include_folder(CompileCall& call, const std::string& option, const std::string& folder) {
@@ -24,6 +26,9 @@ void add_definition(CompileCall& call, const std::string& definition) {
   }
   if (contains(value, "__has_include")) {
     call.refuse("a -D option holds __has_include");
+  }
+  if (const std::string problem = scan_directives(value).unprovable; !problem.empty()) {
+    call.refuse(problem);
   }
 }
 
@@ -56,6 +61,7 @@ Strings split_options(CompileCall& call, std::string_view text) {
 std::string read_options_file(CompileCall& call, const std::string& path) {
   constexpr std::ptrdiff_t most_files = 32;  // Ends a file that names itself.
   call.key.push_back({"options-file"});
+  call.options_files.push_back(path);
   const auto text = std::ranges::count(call.key, "options-file", &KeyPart::option) > most_files
                         ? std::nullopt
                         : read_file_if_present(path);

@@ -34,8 +34,8 @@ std::size_t occurrences(std::string_view text, std::string_view part) {
   return count;
 }
 
-bool is_unused(const PathMacro& macro, const Strings& read, const CompileCall& call,
-               const PathAliases& aliases, const fs::path& object) {
+bool is_named_once(const PathMacro& macro, const Strings& read, const CompileCall& call,
+                   const PathAliases& aliases) {
   std::size_t mentions = 0;
   for (const auto& path : read) {
     mentions += occurrences(read_file_if_present(aliases.expand(path)).value_or(""), macro.name);
@@ -43,14 +43,27 @@ bool is_unused(const PathMacro& macro, const Strings& read, const CompileCall& c
   for (const auto& part : call.key) {
     mentions += occurrences(part.option + part.value, macro.name);
   }
-  // The object tells of a use whose name was pasted together.
-  return mentions == 1 && !contains(MappedFile(object).bytes(), macro.path);
+  return mentions == 1;
+}
+
+/// A use whose name was pasted together shows only after preprocessing.
+bool is_expanded(const PathMacro& macro, std::string_view preprocessed) {
+  for (std::size_t at = preprocessed.find(macro.path); at != std::string_view::npos;
+       at = preprocessed.find(macro.path, at + 1)) {
+    const bool in_line_marker =
+        preprocessed.substr(preprocessed.rfind('\n', at) + 1).starts_with("# ");
+    if (!in_line_marker) {
+      return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
 
 void set_relocatable_headers_apart(IncludeFacts& facts, const CompileCall& call,
-                                   const PathAliases& aliases, const fs::path& object) {
+                                   const PathAliases& aliases, const Preprocessor& preprocess) {
+  std::optional<std::string> preprocessed;
   const Strings read = facts.read;
   for (const auto& path : read) {
     const std::string text = PathAliases::is_installed(path)
@@ -62,8 +75,16 @@ void set_relocatable_headers_apart(IncludeFacts& facts, const CompileCall& call,
         macros.push_back(*macro);
       }
     });
-    if (!macros.empty() && std::ranges::all_of(macros, [&](const auto& macro) {
-          return is_unused(macro, read, call, aliases, object);
+    if (macros.empty() || !std::ranges::all_of(macros, [&](const auto& macro) {
+          return is_named_once(macro, read, call, aliases);
+        })) {
+      continue;
+    }
+    if (!preprocessed) {
+      preprocessed = preprocess();
+    }
+    if (preprocessed && std::ranges::none_of(macros, [&](const auto& macro) {
+          return is_expanded(macro, *preprocessed);
         })) {
       std::erase(facts.read, path);
       append(facts.relocatable, {path, relocated_fingerprint(text, aliases)});

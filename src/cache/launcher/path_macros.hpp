@@ -8,9 +8,9 @@ namespace cudaci::launcher {
 // two, and every other file that includes it would miss from another checkout.
 
 /// Moves a header from `facts.read` to `facts.relocatable` if it defines such macros, no other
-/// line or flag names any of them, and `object` does not hold their text.
+/// line or flag names any of them, and the preprocessor expands none.
 void set_relocatable_headers_apart(IncludeFacts& facts, const CompileCall& call,
-                                   const PathAliases& aliases, const fs::path& object);
+                                   const PathAliases& aliases, const Preprocessor& preprocess);
 
 /// A fingerprint of a header that is the same wherever the folders in those macros are.
 std::string relocated_fingerprint(std::string_view header, const PathAliases& aliases);

@@ -1,11 +1,10 @@
 #include "cache/launcher/protocol.hpp"
 
-#include "util/records.hpp"
-
 namespace cudaci::launcher {
 
 Environment without_cache(Environment environment) {
   environment.unset(k_ccache_variable);
+  environment.unset(k_log_variable);
   environment.set("CCACHE_DISABLE", "1");
   return environment;
 }
@@ -17,31 +16,6 @@ Environment with_driver_stubs(Environment environment) {
     environment.set("LD_LIBRARY_PATH", join(folders, ":"));
   }
   return environment;
-}
-
-void log_compile(const fs::path& log, const CompileEvent& event) {
-  if (log.empty() || !is_file(log)) {
-    return;
-  }
-  append_to_file(log,
-                 pack_fields({std::to_string(static_cast<int>(event.outcome)),
-                              event.is_nvcc ? "nvcc" : "", std::to_string(event.milliseconds),
-                              replace_all(event.reason, "\n", " "), event.flags, event.output}) +
-                     "\n");
-}
-
-std::vector<CompileEvent> read_compile_log(const fs::path& log) {
-  std::vector<CompileEvent> events;
-  for_each_line(read_file_if_present(log).value_or(""), [&](std::string_view line) {
-    const Strings fields = unpack_fields(line).value_or(Strings());
-    if (fields.size() != 6) {
-      return;
-    }
-    events.push_back({static_cast<CompileEvent::Outcome>(parse_number(fields[0]).value_or(0)),
-                      !fields[1].empty(), parse_number(fields[2]).value_or(0), fields[3], fields[4],
-                      fields[5]});
-  });
-  return events;
 }
 
 fs::path behind_stand_in(const fs::path& path) {

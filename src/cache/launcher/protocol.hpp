@@ -33,24 +33,6 @@ Environment without_cache(Environment environment);
 /// The environment in which the linker and the loader take the stubs for the missing driver.
 Environment with_driver_stubs(Environment environment);
 
-/// One line of the compile log.
-struct CompileEvent {
-  enum class Outcome : std::uint8_t { hit, miss, uncacheable };
-
-  Outcome outcome = Outcome::miss;
-  bool is_nvcc = false;
-  /// How long the compiler took when it really ran.
-  std::uint64_t milliseconds = 0;
-  std::string reason;
-  /// A hash of the flags alone, to tell later why the cache was cold.
-  std::string flags;
-  /// The absolute path of the file that the call writes; empty if that is not known.
-  std::string output;
-};
-
-void log_compile(const fs::path& log, const CompileEvent& event);
-std::vector<CompileEvent> read_compile_log(const fs::path& log);
-
 /// The program that a stand-in at `path` runs; `path` itself if it is none.
 fs::path behind_stand_in(const fs::path& path);
 

@@ -53,7 +53,7 @@ std::optional<CapturedOutput> run_split_call(const Invocation& invocation, const
     }
     const CompileCall part = compile.parse();
     const auto compiled = compile_through_ccache(compile, part, events.emplace_back());
-    events.back().output = fs::absolute(links ? call.output : part.output);
+    events.back().output = absolute_from(fs::current_path(), links ? call.output : part.output);
     if (!compiled) {
       return std::nullopt;
     }
@@ -65,7 +65,8 @@ std::optional<CapturedOutput> run_split_call(const Invocation& invocation, const
     link = without_language(link);
     link.insert(link.begin(), invocation.compiler);
     append(link, {"-o", call.output});
-    collect(capture({link, with_driver_stubs(without_cache(invocation.environment))}));
+    const Environment environment = with_driver_stubs(without_cache(invocation.environment));
+    collect(capture({link, environment.with({{"TMPDIR", scratch.path()}})}));
   }
   return all;
 }

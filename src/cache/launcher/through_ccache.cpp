@@ -1,5 +1,6 @@
 #include "cache/launcher/through_ccache.hpp"
 
+#include "cache/launcher/compile_result.hpp"
 #include "cache/launcher/fact_checks.hpp"
 #include "util/depfile.hpp"
 #include "util/records.hpp"
@@ -27,7 +28,7 @@ void prepare_scratch(const fs::path& scratch, const Invocation& invocation, cons
   write_file(
       scratch / k_invocation,
       pack_fields({fs::current_path(), invocation.compiler, pack_fields(invocation.arguments),
-                   pack_fields(invocation.environment.entries())}),
+                   pack_fields(invocation.environment.entries()), job.key()}),
       0600);
 }
 
@@ -69,7 +70,10 @@ std::optional<CapturedOutput> serve(const Invocation& invocation, const CompileJ
     event.outcome = record->facts.unprovable.empty() ? cacheable_outcome : uncacheable;
     event.reason = record->facts.unprovable;
     event.milliseconds = record->milliseconds;
-    return job.deliver(*record, object);
+    CapturedOutput output = job.deliver(*record, object);
+    describe_result(event, invocation, job.call(), output.status,
+                    split(job.aliases().expand_text(record->dependencies), "\n"));
+    return output;
   }
   event.reason = "ccache failed";
   return std::nullopt;
@@ -124,7 +128,7 @@ std::optional<CapturedOutput> compile_through_ccache(const Invocation& invocatio
 int compile_for_ccache(const fs::path& scratch) {
   const Strings fields = unpack_fields(read_file(scratch / k_invocation)).value_or(Strings());
   // ccache tries again after a failure, but the first result stands.
-  if (fields.size() != 4 || is_file(scratch / k_compiled)) {
+  if (fields.size() != 5 || is_file(scratch / k_compiled)) {
     return 1;
   }
   Invocation invocation{fields[1], unpack_fields(fields[2]).value_or(Strings())};
@@ -135,7 +139,12 @@ int compile_for_ccache(const fs::path& scratch) {
 
   const CompileJob job(invocation.compiler, invocation.parse(), invocation.environment);
   const fs::path object = scratch / ("output" + job.call().output_extension);
-  const CompileRecord record = job.compile(object, scratch / "output.d");
+  CompileRecord record = job.compile(object);
+  if (job.key() != fields[4] ||
+      CompileJob(invocation.compiler, invocation.parse(), invocation.environment).key() !=
+          fields[4]) {
+    record.facts.unprovable = "its options or its compiler changed while it was being compiled";
+  }
   record.append_to(object);
   move_file(object, scratch / k_compiled);
   if (record.exit_code != 0 || !record.facts.unprovable.empty()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cache/launcher/compile_job.hpp"
+#include "cache/launcher/compile_log.hpp"
 #include "cache/launcher/protocol.hpp"
 
 /// ccache never sees the real command. It runs in depend mode, in a scratch folder of links named
