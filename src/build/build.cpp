@@ -7,13 +7,15 @@
 #include "build/cmake.hpp"
 #include "build/cmake_presets.hpp"
 #include "build/command.hpp"
+#include "build/folder_lock.hpp"
 #include "build/kernel_images.hpp"
+#include "build/outside_cuda.hpp"
 #include "build/pip.hpp"
 #include "build/project_files.hpp"
-#include "packages/catalog.hpp"
-#include "util/elf.hpp"
+#include "build/unit_ledger.hpp"
 #include "util/git.hpp"
 #include "util/log.hpp"
+#include "util/unpack.hpp"
 namespace cudaci {
 namespace {
 
@@ -45,20 +47,78 @@ Environment build_environment(const Exports& exports) {
   return environment;
 }
 
-/// The linker and CMake fall back on the machine's own CUDA for a library that ours lacks.
-void warn_of_foreign_libraries(const BuildOutput& output, const Toolchain& toolchain) {
-  for (const auto& binary : output.binaries) {
-    for (const auto& library : ElfFile::read(binary).value_or(ElfFile()).needed) {
-      const Component* component = component_of_file(library);
-      if (component != nullptr && library.starts_with("lib" + component->library + ".so") &&
-          !toolchain.components.contains(component->name) && toolchain.source != "system") {
-        log::warn(
-            "{0} comes from outside the toolchain, so this build depends on the machine; add {1} "
-            "to `components`",
-            library, component->name);
-      }
+using Compiles = std::vector<launcher::CompileEvent>;
+
+/// A shell's pipe, or a `|| true`, hides a compiler's failure from the build tool.
+Strings hidden_failures(const Compiles& compiles, const BuildOutput& output) {
+  std::map<fs::path, bool> has_failed;
+  for (const auto& compile : compiles) {
+    // A build may try a compile out, and then has no use for its output.
+    if (compile.is_nvcc && !is_within(compile.output, "/dev")) {
+      bool& failed = has_failed.try_emplace(compile.source, true).first->second;
+      failed = failed && compile.failed;
     }
   }
+  Strings sources;
+  for (const auto& [source, failed] : has_failed) {
+    if (failed && is_file(source) && is_within(source, output.project) &&
+        !is_within(source, output.folder)) {
+      sources.push_back(source_name(source, output.project));
+      log::warn("{} did not compile, and the build went on", sources.back());
+    }
+  }
+  return sources;
+}
+
+bool may_compile_unseen(const BuildRunner& runner, const BuildOutput& output,
+                        fs::file_time_type started) {
+  const std::string nvcc = runner.toolchain.nvcc();
+  const bool is_bare = launcher::behind_stand_in(nvcc) == nvcc;
+  const auto is_ours = [&](const char* name) {
+    return runner.environment.get(name).starts_with(nvcc);
+  };
+  if (!is_bare && is_ours("NVCC") && is_ours("CUDACXX")) {
+    return false;
+  }
+  // A wheel that was downloaded leaves no objects.
+  const auto has_new_code = [&](const fs::path& folder) {
+    return std::ranges::any_of(project_files(folder), [&](const fs::path& file) {
+      return is_file(file) && fs::last_write_time(file) >= started && may_hold_device_code(file);
+    });
+  };
+  return output.system != "pip" || has_new_code(output.folder) || has_new_code(output.project);
+}
+
+Provenance provenance_of(const BuildRunner& runner, const BuildOutput& output,
+                         const UnitLedger& ledger, const Compiles& compiles,
+                         fs::file_time_type started) {
+  Provenance provenance = ledger.provenance();
+  const Strings failed = hidden_failures(compiles, output);
+  // CMake and setup.py hide a failure only on purpose, as for an optional part.
+  provenance.failed_sources = output.system == "command" ? failed : Strings();
+  provenance.has_compiled =
+      std::ranges::any_of(compiles,
+                          [](const auto& each) {
+                            return !each.failed && (each.is_nvcc || !each.device_code.empty());
+                          }) ||
+      (output.system != "pip" && !provenance.units.empty());
+  provenance.may_compile_unseen = may_compile_unseen(runner, output, started);
+  return provenance;
+}
+
+/// Where the wheels are verified, that stage looks into them.
+void warn_of_outside_cuda(const BuildRunner& runner, const BuildOutput& output,
+                          const Compiles& compiles) {
+  warn_of_outside_headers(compiles, runner.toolchain);
+  const TemporaryFolder scratch;
+  Paths binaries = output.binaries;
+  std::erase_if(binaries, [&](const auto& path) {
+    return output.provenance && !output.provenance->written.contains(path);
+  });
+  for (const auto& wheel : runner.plan.stages.verify ? Paths() : output.wheels) {
+    append(binaries, binaries_among(unpack_zip_file(wheel, scratch.path() / wheel.filename())));
+  }
+  warn_of_outside_libraries(binaries, runner.toolchain);
 }
 
 void tell_of_cache(const BuildOutput& output, fs::file_time_type started) {
@@ -108,22 +168,42 @@ BuildOutput build_project(const Plan& plan, const Setup& setup, Annotations& ann
   const fs::path compile_log = scratch.path() / "compiles";
   write_file(compile_log, "");
   const auto started = fs::last_write_time(compile_log);
-  const BuildRunner runner{
-      plan,
-      setup.toolchain,
-      build_environment(setup.exports).with({{launcher::k_log_variable, compile_log}}),
-      output.folder,
-      setup.parallelism.jobs,
-      annotations};
+  UnitLedger ledger(output.folder, output.project, setup.toolchain);
+  const BuildRunner runner{plan,
+                           setup.toolchain,
+                           build_environment(setup.exports)
+                               .with({{launcher::k_log_variable, compile_log},
+                                      {k_build_folder_variable, output.folder},
+                                      {launcher::k_project_variable, plan.source_root},
+                                      {launcher::k_toolkit_variable, setup.toolchain.root}}),
+                           output.folder,
+                           setup.parallelism.jobs,
+                           annotations,
+                           !ledger.is_complete()};
+  ledger.begin_build();
+  try {
+    run_build_system(runner, output);
+  } catch (const Error&) {
+    // It may have failed before it got to discard what was there.
+    if (!runner.starts_afresh || !launcher::read_compile_log(compile_log).empty()) {
+      ledger.end_build(launcher::read_compile_log(compile_log), std::nullopt, started,
+                       runner.environment);
+    }
+    throw;
+  }
+  const Compiles compiles = launcher::read_compile_log(compile_log);
+  ledger.end_build(compiles, output.binaries, started, runner.environment);
+  if (output.system != "bazel") {
+    output.provenance = provenance_of(runner, output, ledger, compiles, started);
+  }
 
-  run_build_system(runner, output);
   output.cache = sum_up_compiles(
-      launcher::read_compile_log(compile_log), setup.cache, setup.toolchain,
+      compiles, setup.cache, setup.toolchain,
       plan.settings.project.filename().string() + plan.build_system + plan.settings.build.preset);
   if (setup.cache.is_on() && output.system != "bazel") {
     tell_of_cache(output, started);
   }
-  warn_of_foreign_libraries(output, setup.toolchain);
+  warn_of_outside_cuda(runner, output, compiles);
   record_build(output);
   if (!plan.settings.build.bundle.empty()) {
     write_bundle(runner, output);
@@ -153,6 +233,10 @@ BuildOutput find_earlier_build(const Plan& plan, const Toolchain& toolchain) {
       throw usage_error(fmt::format("{} was built at the commit {}, and this is {}",
                                     folder.string(), recorded->commit, commit),
                         "run `cuda-ci run`");
+    }
+    if (recorded->provenance) {  // Its sources may have been edited since.
+      recorded->provenance->units =
+          UnitLedger(folder, recorded->project, toolchain).provenance().units;
     }
     return *recorded;
   }

@@ -24,6 +24,9 @@ Json BuildOutput::to_json(const std::function<std::string(const fs::path&)>& ren
     json["kernels"][name] = {{"image", rename(kernel.image)},
                              {"dependencies", names(kernel.dependencies)}};
   }
+  if (provenance) {
+    json["provenance"] = provenance->to_json(rename);
+  }
   return json;
 }
 
@@ -45,6 +48,9 @@ BuildOutput BuildOutput::from_json(const Json& json,
                      .toolchain = text_member(json, "toolchain")};
   for (const auto& [name, kernel] : member(json, "kernels").items()) {
     output.kernels[name] = {rename(text_member(kernel, "image")), paths(kernel, "dependencies")};
+  }
+  if (json.contains("provenance")) {
+    output.provenance = Provenance::from_json(json["provenance"], rename);
   }
   return output;
 }
@@ -71,6 +77,13 @@ std::optional<BuildOutput> read_build_record(const fs::path& folder) {
   if (output.folder != folder) {
     throw usage_error(fmt::format("{} was built as {}", folder.string(), output.folder.string()),
                       "run `cuda-ci build`, or move builds as a bundle");
+  }
+  const auto is_rebuilt = [&](const fs::path& binary) {
+    return is_file(binary) &&
+           fs::last_write_time(binary) > fs::last_write_time(folder / k_record_name);
+  };
+  if (std::ranges::any_of(output.binaries, is_rebuilt)) {
+    output.provenance.reset();  // The user has built again by hand.
   }
   return output;
 }

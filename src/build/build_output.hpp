@@ -1,5 +1,6 @@
 #pragma once
 
+#include "build/provenance.hpp"
 #include "cache/statistics.hpp"
 #include "util/json.hpp"
 namespace cudaci {
@@ -25,6 +26,8 @@ struct BuildOutput {
   std::string commit;
   /// The toolkit's identity.
   std::string toolchain;
+  /// Nothing where cuda-ci did not see the compiles: for Bazel, your own build, or wheels.
+  std::optional<Provenance> provenance;
   /// Only a bundle has this, since it may be verified where there is no CMake.
   Json ctest_listing;
   bool from_bundle = false;

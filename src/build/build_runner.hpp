@@ -19,6 +19,8 @@ struct BuildRunner {
   fs::path folder;
   unsigned jobs = 1;
   Annotations& annotations;
+  /// Nothing is known of what earlier builds left, so all must be compiled again.
+  bool starts_afresh = false;
 
   const BuildSettings& settings() const { return plan.settings.build; }
   const fs::path& project() const { return plan.settings.project; }

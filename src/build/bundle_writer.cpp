@@ -3,6 +3,7 @@
 #include "build/bundle.hpp"
 #include "build/bundle_format.hpp"
 #include "build/cmake.hpp"
+#include "build/portable_config.hpp"
 #include "build/project_files.hpp"
 #include "packages/catalog.hpp"
 #include "util/elf.hpp"
@@ -55,6 +56,9 @@ Paths files_to_carry(const BuildRunner& runner, const BuildOutput& output) {
   }
   if (!runner.plan.settings.config.empty()) {
     files.push_back(runner.plan.settings.config);
+  }
+  if (is_file(runner.plan.settings.verify.baseline)) {
+    files.push_back(runner.plan.settings.verify.baseline);
   }
   return files;
 }
@@ -135,6 +139,14 @@ void write_bundle(const BuildRunner& runner, const BuildOutput& output) {
   for (const auto& path : files_to_carry(runner, output)) {
     members[place_of(path, output)] = path;
   }
+  const fs::path& config = runner.plan.settings.config;
+  const TemporaryFolder scratch;
+  if (const auto text = config.empty() ? std::nullopt : config_without_secrets(config)) {
+    write_file(scratch.path() / "config", *text);
+    members[place_of(config, output)] = scratch.path() / "config";
+    members.erase(is_link(config) ? place_of(real_path(config), output) : "");
+  }
+
   Json files = Json::object();
   for (const auto& [place, path] : members) {
     const fs::path target = is_link(path) ? place_of(real_path(path), output) : "";
@@ -145,7 +157,6 @@ void write_bundle(const BuildRunner& runner, const BuildOutput& output) {
       files[place] = {{"sha256", sha256_of_file(path)}, {"executable", is_executable(path)}};
     }
   }
-  const fs::path& config = runner.plan.settings.config;
   const std::string manifest = to_text(
       {{"bundle-version", k_version},
        {"platform", Platform::host().name()},

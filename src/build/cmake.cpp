@@ -11,6 +11,7 @@ namespace cudaci {
 namespace {
 
 constexpr const char* k_stamp_name = "cuda-ci-configuration.json";
+constexpr const char* k_inner_builds_name = ".cuda-ci-inner-builds.json";
 constexpr const char* k_api_folder = ".cmake/api/v1";
 
 std::string cache_value(const fs::path& folder, const std::string& name) {
@@ -123,21 +124,51 @@ std::string objects_stamp(const BuildRunner& runner) {
       runner.environment);
 }
 
-void forget_configuration(const fs::path& folder) {
+/// The folders below `folder` that CMake configured on their own.
+Paths inner_builds(const fs::path& folder) {
+  Paths builds;
+  for (const auto& file : project_files(folder)) {
+    if (file.filename() == "CMakeCache.txt" && file.parent_path() != folder) {
+      builds.push_back(file.parent_path());
+    }
+  }
+  return builds;
+}
+
+/// `own_builds` are the inner builds that ours started, as for ExternalProject. Any other is the
+/// user's, who may keep several under build/.
+void forget_configuration(const fs::path& folder, const Strings& own_builds) {
   if (!is_file(folder / "CMakeCache.txt")) {
     return;
   }
   log::info("{} was configured with another toolchain or other settings, so it is configured anew",
             folder.string());
+  Paths foreign = inner_builds(folder);
+  std::erase_if(foreign, [&](const fs::path& build) {
+    return has(own_builds, build.native()) ||
+           contains(build.native().substr(folder.native().size()), "/_deps/");
+  });
   move_file(folder / "CMakeCache.txt", folder / "CMakeCache.txt.previous");
-  for (const auto& path : list_tree(folder)) {
-    const std::size_t at = path.native().find("/CMakeFiles/", folder.native().size());
-    if (at != std::string::npos) {
-      remove_tree(path.native().substr(0, at) + "/CMakeFiles");
+  remove_tree(folder / "CMakeFiles");
+  for (const auto& file : project_files(folder, foreign)) {
+    // CMake writes that script into each folder that it gives a CMakeFiles.
+    if (file.filename() == "cmake_install.cmake") {
+      remove_tree(file.parent_path() / "CMakeFiles");
     }
-    if (path.filename() == "CMakeCache.txt") {
-      remove_tree(path);  // FetchContent's sub-builds
+    if (file.filename() == "CMakeCache.txt") {
+      remove_tree(file);
     }
+  }
+}
+
+void refuse_another_projects_folder(const BuildRunner& runner) {
+  const fs::path home = cache_value(runner.folder, "CMAKE_HOME_DIRECTORY");
+  if (is_file(home / "CMakeLists.txt") && !home.empty() &&
+      real_path(home) != real_path(runner.project()) &&
+      !is_present(runner.folder / "cuda-ci-definitions.cmake")) {
+    throw usage_error(fmt::format("{} holds a build of another project, {}", runner.folder.string(),
+                                  home.string()),
+                      "choose another build.dir, or remove that folder");
   }
 }
 
@@ -172,6 +203,7 @@ Paths target_files(const fs::path& folder) {
 
 void build_with_cmake(const BuildRunner& runner, BuildOutput& output) {
   const fs::path& folder = runner.folder;
+  refuse_another_projects_folder(runner);
   const CmakePreset preset =
       CmakePreset::read(runner.project(), runner.settings().preset, runner.environment);
   const Strings configure = configure_command(runner, preset);
@@ -185,9 +217,11 @@ void build_with_cmake(const BuildRunner& runner, BuildOutput& output) {
                 runner.environment)},
       {"objects", objects_stamp(runner)}};
   const Json earlier = read_json_object(folder / k_stamp_name);
+  Strings own_builds = texts_member(read_json_object(folder / k_inner_builds_name), "folders");
+  const Paths builds_before = inner_builds(folder);
   const bool was_configured = is_file(folder / "CMakeCache.txt");
   if (member(earlier, "configuration") != stamps["configuration"]) {
-    forget_configuration(folder);
+    forget_configuration(folder, own_builds);
   }
   replace_file(folder / k_api_folder / "query/client-cuda-ci/codemodel-v2", "");
   remove_tree(folder / k_stamp_name);
@@ -197,7 +231,7 @@ void build_with_cmake(const BuildRunner& runner, BuildOutput& output) {
   if (const std::string configuration = configuration_of(folder); !configuration.empty()) {
     append(build, {"--config", configuration});
   }
-  if (was_configured && earlier != stamps) {
+  if (was_configured && (runner.starts_afresh || earlier != stamps)) {
     Strings clean = build;
     append(clean, {"--target", "clean"});
     runner.run("cleaning", clean);
@@ -207,6 +241,12 @@ void build_with_cmake(const BuildRunner& runner, BuildOutput& output) {
     append(build, {"--target", target});
   }
   runner.run("the build", build);
+  for (const auto& inner : inner_builds(folder)) {
+    if (!has(builds_before, inner)) {
+      add_once(own_builds, inner.string());
+    }
+  }
+  replace_file(folder / k_inner_builds_name, to_text({{"folders", own_builds}}));
   output.binaries = binaries_among(target_files(folder));
 }
 

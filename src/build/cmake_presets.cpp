@@ -8,7 +8,23 @@
 namespace cudaci {
 namespace {
 
-constexpr int k_deepest = 32;
+constexpr std::size_t k_longest_chain = 100;
+constexpr std::size_t k_most_macros = 10'000;
+
+/// Adds a step to a chain of presets, files or variables that lead to each other.
+void follow(Strings& chain, const std::string& next, std::string_view relation) {
+  if (has(chain, next)) {
+    throw usage_error(fmt::format("in the CMake presets, {} {} itself: {} > {}", next, relation,
+                                  join(chain, " > "), next),
+                      "break the cycle");
+  }
+  if (chain.size() >= k_longest_chain) {
+    throw usage_error(fmt::format("in the CMake presets, {} {} a chain of more than {} others",
+                                  chain[0], relation, k_longest_chain),
+                      "shorten it");
+  }
+  chain.push_back(next);
+}
 
 class PresetFiles {
  public:
@@ -32,23 +48,24 @@ class PresetFiles {
   std::string stamp() const { return fingerprint(to_text(m_presets)); }
 
   /// A preset with its parents' fields; an earlier parent wins over a later one.
-  Json flattened(const std::string& name, int depth = 0) const {
+  const Json& flattened(const std::string& name, Strings heirs = {}) {
+    if (m_flattened.contains(name)) {
+      return m_flattened.at(name);
+    }
+    follow(heirs, name, "inherits from");
+    const Json own = m_presets.contains(name) ? m_presets.at(name) : Json::object();
     Json merged = Json::object();
-    if (!m_presets.contains(name) || depth > k_deepest) {
-      return merged;
-    }
-    const Strings parents = texts_member(m_presets.at(name), "inherits");
+    const Strings parents = texts_member(own, "inherits");
     for (auto parent = parents.rbegin(); parent != parents.rend(); ++parent) {
-      merged.merge_patch(flattened(*parent, depth + 1));
+      merged.merge_patch(flattened(*parent, heirs));
     }
-    merged.merge_patch(m_presets.at(name));
-    return merged;
+    merged.merge_patch(own);
+    return m_flattened[name] = std::move(merged);
   }
 
-  std::string expand(std::string_view text, const Json& preset, int depth = 0) const {
+  std::string expand(std::string_view text, const Json& preset, const Strings& variables = {}) {
     std::string result;
-    for (std::size_t open = text.find('{'); open != std::string_view::npos && depth < k_deepest;
-         open = text.find('{')) {
+    for (std::size_t open = text.find('{'); open != std::string_view::npos; open = text.find('{')) {
       const std::size_t dollar = text.rfind('$', open);
       const std::size_t close = text.find('}', open);
       if (dollar == std::string_view::npos || close == std::string_view::npos) {
@@ -56,7 +73,7 @@ class PresetFiles {
       }
       result.append(text.substr(0, dollar))
           .append(macro(text.substr(dollar + 1, open - dollar - 1),
-                        std::string(text.substr(open + 1, close - open - 1)), preset, depth));
+                        std::string(text.substr(open + 1, close - open - 1)), preset, variables));
       text.remove_prefix(close + 1);
     }
     return result.append(text);
@@ -64,10 +81,16 @@ class PresetFiles {
 
  private:
   std::string macro(std::string_view kind, const std::string& name, const Json& preset,
-                    int depth) const {
+                    Strings variables) {
+    if (++m_macros > k_most_macros) {
+      throw usage_error(
+          fmt::format("the CMake presets expand to more than {} macros", k_most_macros),
+          "use fewer $env{} in each other");
+    }
     if (const Json& own = member(member(preset, "environment"), name);
         kind == "env" && own.is_string()) {
-      return expand(own.get<std::string>(), preset, depth + 1);
+      follow(variables, name, "refers to");
+      return expand(own.get<std::string>(), preset, variables);
     }
     if (!kind.empty()) {
       return m_environment.get(name);
@@ -84,18 +107,25 @@ class PresetFiles {
         .get(name);
   }
 
-  void load(const fs::path& path) {
+  void load(const fs::path& path, Strings includers = {}) {
     if (!is_file(path) || has(m_loaded, real_path(path))) {
       return;
     }
     m_loaded.push_back(real_path(path));
-    const Json file = Json::parse(read_file(path), nullptr, false, true);
+    follow(includers, path.string(), "includes");
+    const std::string text = read_file(path);
+    if (is_nested_too_deep(text)) {
+      throw usage_error(
+          fmt::format("{} is nested more than {} levels deep", path.string(), k_deepest_json),
+          "flatten it");
+    }
+    const Json file = Json::parse(text, nullptr, false, true);
     if (!file.is_object()) {
       throw usage_error(path.string() + " is not valid JSON", "`cmake --list-presets` shows where");
     }
     const Json here{{"fileDir", path.parent_path()}};
     for (const auto& included : texts_member(file, "include")) {
-      load(path.parent_path() / expand(included, here));
+      load(path.parent_path() / expand(included, here), includers);
     }
     for (Json preset : member(file, "configurePresets")) {
       if (!preset.is_object()) {
@@ -110,6 +140,8 @@ class PresetFiles {
   const Environment& m_environment;
   Paths m_loaded;
   std::map<std::string, Json> m_presets;
+  std::map<std::string, Json> m_flattened;
+  std::size_t m_macros = 0;
 };
 
 }  // namespace
@@ -119,7 +151,7 @@ CmakePreset CmakePreset::read(const fs::path& project, const std::string& name,
   if (name.empty()) {
     return {};
   }
-  const PresetFiles files(project, environment);
+  PresetFiles files(project, environment);
   const Strings names = files.visible_names();
   if (!has(names, name)) {
     throw usage_error(

@@ -19,9 +19,7 @@ std::string toolchain_stamp(const BuildRunner& runner) {
     fields.push_back(runner.environment.get(name));
   }
   for (const auto& [name, value] : runner.plan.settings.env) {
-    if (log::without_secrets(value) == value) {
-      append(fields, {name, runner.environment.get(name)});
-    }
+    append(fields, {name, log::without_secrets(runner.environment.get(name))});
   }
   return fingerprint_fields(fields);
 }
@@ -65,7 +63,7 @@ void run_commands_or_make(const BuildRunner& runner) {
 
 /// Returns the untracked files that are there afterwards.
 Paths build_in_place(const BuildRunner& runner, const fs::path& note, const std::string& stamp) {
-  if (read_file_if_present(note) != stamp) {
+  if (runner.starts_afresh || read_file_if_present(note) != stamp) {
     outdate_compiled_files(runner.folder, untracked_files(runner.plan, runner.folder),
                            find_git_root(runner.project()).has_value());
   }
@@ -95,7 +93,7 @@ void build_with_command(const BuildRunner& runner, BuildOutput& output) {
   const fs::path note = runner.folder / "cuda-ci-toolchain";
   const std::string stamp = toolchain_stamp(runner);
   if (runner.settings().command.empty() && is_file(runner.project() / "meson.build")) {
-    const bool anew = read_file_if_present(note) != stamp;
+    const bool anew = runner.starts_afresh || read_file_if_present(note) != stamp;
     remove_tree(note);
     build_with_meson(runner, anew);
     replace_file(note, stamp);

@@ -61,9 +61,12 @@ BuiltKernel build_image(const BuildRunner& runner, const KernelSpec& spec) {
   }
   runner.run(fmt::format("{}: compiling {}", spec.origin, spec.kernel), command);
   for (const auto& path : parse_depfile(read_file_if_present(depfile).value_or(""))) {
-    const fs::path file = absolute_from(runner.project(), path);
-    if (is_within(file, runner.plan.source_root) && !is_within(file, runner.plan.settings.store)) {
-      add_once(built.dependencies, file);
+    for (const auto& file :
+         {absolute_from(runner.project(), path), real_path(runner.project() / path)}) {
+      if (is_within(file, runner.plan.source_root) &&
+          !is_within(file, runner.plan.settings.store)) {
+        add_once(built.dependencies, file);
+      }
     }
   }
   return built;

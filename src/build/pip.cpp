@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "build/project_files.hpp"
 #include "build/python_setup.hpp"
+#include "build/stale_outputs.hpp"
 #include "plan/python_project.hpp"
 #include "util/process.hpp"
 namespace cudaci {
@@ -119,12 +121,22 @@ void install_wheels(const BuildRunner& runner, const Paths& wheels) {
 void build_with_pip(const BuildRunner& runner, BuildOutput& output) {
   const fs::path wheels = runner.folder / "cuda-ci-wheels";
   remove_tree(wheels);
+  // A setup.py may keep objects in a build folder of its own.
+  for (const auto& file : runner.starts_afresh
+                              ? project_files(runner.project(), {runner.plan.settings.store})
+                              : Paths()) {
+    if (file.extension() == ".o" && may_hold_device_code(file)) {
+      make_look_old(file);
+    }
+  }
   const fs::path python = runner.plan.python();
   const Installer installer(runner.plan);
   const PythonProject project = PythonProject::read(runner.project());
   Variables variables = fresh_build_folders(runner);
   variables.insert(installer.variables().begin(), installer.variables().end());
   variables["PATH"] = path_with_python(runner);
+  const TemporaryFolder scratch;  // pip leaves its own behind when it is stopped.
+  variables["TMPDIR"] = scratch.path();
   install_backend_requirements(runner, project, variables);
 
   Strings command =

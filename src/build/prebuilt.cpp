@@ -72,14 +72,25 @@ Bundle fetch_bundle(const DownloadRequest& request, const HttpClient& http,
 
 Prebuilt fetch_prebuilt(const Plan& plan, const HttpClient& http, const fs::path& build_folder) {
   const std::string& address = plan.settings.build.prebuilt;
-  const DownloadRequest named{.url = Url::parse(address), .sha256 = hash_in(address)};
+  const DownloadRequest named{
+      .url = Url::parse(std::string_view(address).substr(0, address.find("#sha256="))),
+      .sha256 = hash_in(address)};
   if (named.url.is_local() && !is_present(named.url.local_path())) {
     throw usage_error("there is no " + named.url.local_path().string(), "check build.prebuilt");
   }
   const fs::path folder = build_folder / "cuda-ci-prebuilt";
+  if (named.url.is_local() && is_within(real_path(named.url.local_path()), folder)) {
+    throw usage_error(
+        fmt::format("build.prebuilt lies in {}, which is emptied for it", folder.string()),
+        "move it elsewhere");
+  }
   remove_tree(folder);
   const bool is_listing =
       named.url.is_local() ? is_folder(named.url.local_path()) : file_name(named.url).empty();
+  if (is_listing && !named.sha256.empty()) {
+    throw usage_error("build.prebuilt is a folder, which has no SHA-256",
+                      "name one file, or leave out #sha256=");
+  }
   Prebuilt prebuilt{
       .output = {.system = "pip", .project = plan.settings.project, .folder = build_folder}};
   try {

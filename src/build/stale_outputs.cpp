@@ -14,6 +14,14 @@ constexpr const char* k_compiled_note = "cuda-ci-compiled.json";
 
 }  // namespace
 
+void make_look_old(const fs::path& path) {
+  // 1980, since make takes the very first seconds of 1970 for marks of its own.
+  const auto long_ago = std::chrono::file_clock::from_sys(
+      std::chrono::sys_seconds(std::chrono::sys_days(std::chrono::year(1980) / 1 / 2)));
+  std::error_code not_ours;
+  fs::last_write_time(path, long_ago, not_ours);
+}
+
 void outdate_compiled_files(const fs::path& build_folder, const Paths& untracked, bool in_git) {
   const Json compiled = read_json_object(build_folder / k_compiled_note);
   for (const auto& [path, stamp] : compiled.items()) {
@@ -24,15 +32,11 @@ void outdate_compiled_files(const fs::path& build_folder, const Paths& untracked
   }
   remove_tree(build_folder / k_compiled_note);
 
-  // 1980, since make takes the very first seconds of 1970 for marks of its own.
-  const auto long_ago = std::chrono::file_clock::from_sys(
-      std::chrono::sys_seconds(std::chrono::sys_days(std::chrono::year(1980) / 1 / 2)));
   for (const auto& path : untracked) {
     // Without git, a PTX or cubin file may as well be a source.
     if (!is_link(path) && (is_object(path) || is_binary(path)) &&
         (in_git || !is_device_code_file(path))) {
-      std::error_code not_ours;
-      fs::last_write_time(path, long_ago, not_ours);
+      make_look_old(path);
     }
   }
 }

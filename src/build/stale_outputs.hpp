@@ -11,6 +11,9 @@ namespace cudaci {
 /// among `untracked` is made to look old.
 void outdate_compiled_files(const fs::path& build_folder, const Paths& untracked, bool in_git);
 
+/// Has a build tool make a file again, without removing it.
+void make_look_old(const fs::path& path);
+
 /// Notes for the above what a build has compiled: the outputs in the launcher's log, and the files
 /// of device code among `untracked` that it wrote.
 void remember_compiled_files(const fs::path& build_folder, const fs::path& compile_log,

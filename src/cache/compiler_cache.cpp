@@ -81,10 +81,6 @@ void export_cache_settings(const Plan& plan, const Store& store, const Toolchain
 
 }  // namespace
 
-fs::path compiler_cache_folder(const Settings& settings) {
-  return settings.cache.dir.empty() ? Store(settings.store).compiler_cache() : settings.cache.dir;
-}
-
 CompilerCache set_up_compiler_cache(const Plan& plan, const Supply& supply,
                                     const Toolchain& toolchain, Exports& exports) {
   CompilerCache cache{compiler_cache_folder(plan.settings),

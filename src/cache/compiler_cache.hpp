@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cache/cache_folder.hpp"
 #include "toolchain/exports.hpp"
 #include "toolchain/supply.hpp"
 namespace cudaci {
@@ -12,8 +13,6 @@ struct CompilerCache {
 
   bool is_on() const { return !ccache.empty(); }
 };
-
-fs::path compiler_cache_folder(const Settings& settings);
 
 /// Puts the launcher in the way of every compiler that a build may start.
 CompilerCache set_up_compiler_cache(const Plan& plan, const Supply& supply,

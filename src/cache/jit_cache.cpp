@@ -19,7 +19,7 @@ Paths jit_caches_in(const fs::path& compiler_cache) {
   Paths folders = list_folder(compiler_cache / "jit");
   std::erase_if(folders, [](const fs::path& folder) {
     const std::string name = without_digest_prefix(folder.filename());
-    return name.size() < shortest_identity ||
+    return is_link(folder) || !is_folder(folder) || name.size() < shortest_identity ||
            name.find_first_not_of("0123456789abcdef") != std::string::npos;
   });
   return folders;

@@ -14,11 +14,8 @@ namespace {
 
 /// Sets the toolchain up, since the cache's key depends on it, and says what to restore.
 Variables prepare(Pipeline& pipeline, bool uses_actions_cache) {
-  if (!pipeline.gpu_allows_start()) {
-    return {};
-  }
   const Plan& plan = pipeline.plan();
-  if (plan.build_system == "prebuilt") {
+  if (plan.build_system == "prebuilt" || !pipeline.gpu_allows_start()) {
     return {};
   }
   const Setup& setup = pipeline.set_up();
@@ -87,11 +84,7 @@ void run_stages(Pipeline& pipeline, Report& report, bool uses_actions_cache, Var
   const Paths before = cache_contents(setup.cache.folder);
   outputs["cache-hit"] = before.empty() ? "false" : "true";
   const Stopwatch watch;
-  try {
-    pipeline.build_and_verify();
-  } catch (const std::exception& problem) {
-    report.error = as_error(problem);
-  }
+  attempt(report, [&] { pipeline.build_and_verify(); });
   // After a failure, the entries that the build did not reach are still good.
   const bool used_all_it_needs =
       report.build && report.build->cache.hits + report.build->cache.misses > 0;
@@ -117,33 +110,36 @@ int command_action(const CommandLine& given_line) {
   Settings settings;
   Report report;
   Variables outputs;
-  try {
+  std::optional<Pipeline> pipeline;
+  bool uses_actions_cache = false;
+  attempt(report, [&] {
     const CommandsStopped stopped(environment);
     line.given = read_action_inputs(environment.get(k_inputs_variable));
     settings = settings_of(line);
-  } catch (const Error& problem) {
-    report.error = problem;
-  }
-  if (const auto status = report.error ? std::nullopt : run_in_image_if_set(line, settings)) {
-    return *status;
-  }
-  ::unsetenv(k_inputs_variable);  // It may hold secrets that no build should see.
-
-  run_and_show(report, [&] {
-    if (report.error) {
+    if (belongs_in_image(settings)) {
       return;
     }
-    const bool uses_actions_cache = ActionsCache::is_wanted(settings, environment);
+    ::unsetenv(k_inputs_variable);  // It may hold secrets that no build should see.
+    uses_actions_cache = ActionsCache::is_wanted(settings, environment);
     if (uses_actions_cache) {
       settings.cache.dir = fs::path(environment.get("GITHUB_WORKSPACE")) / ActionsCache::k_path;
     }
-    Pipeline pipeline(line, settings, std::nullopt, report);
-    if (prepares) {
-      outputs = prepare(pipeline, uses_actions_cache);
-    } else {
-      run_stages(pipeline, report, uses_actions_cache, outputs);
+    pipeline.emplace(line, settings, std::nullopt, report);
+    settings = prepares ? settings : pipeline->settle_settings();
+  });
+  if (!report.error && belongs_in_image(settings)) {
+    pipeline.reset();
+    ::setenv(k_inputs_variable, environment.get(k_inputs_variable).c_str(), 1);
+    return run_in_image_if_set(line, settings).value_or(1);
+  }
+  run_and_show(report, [&] {
+    if (pipeline && prepares) {
+      outputs = prepare(*pipeline, uses_actions_cache);
+    } else if (pipeline) {
+      run_stages(*pipeline, report, uses_actions_cache, outputs);
     }
   });
+
   // Preparing has checked nothing yet, and that alone is no reason to stop.
   const bool goes_on = prepares && !report.error && report.verification.checks.empty();
   if (!goes_on) {

@@ -10,18 +10,6 @@
 namespace cudaci {
 namespace {
 
-/// cache.dir may be any folder of the user's, so only what is known to be ours goes.
-void clear_compiler_cache(const fs::path& folder) {
-  for (const auto& path : list_folder(folder)) {
-    const std::string name = path.filename();
-    const bool is_ccaches = (name.size() == 1 && contains("0123456789abcdef", name)) ||
-                            is_one_of(name, {"lock", "tmp"});
-    if (is_folder(path) && (is_ccaches || is_one_of(name, {"cuda-ci-builds", "jit"}))) {
-      remove_tree(path);
-    }
-  }
-}
-
 void prune(const Store& store, std::uint64_t limit) {
   const PruneResult result = prune_store(store, limit);
   for (const auto& entry : result.removed) {
@@ -71,7 +59,7 @@ int command_cache(const CommandLine& line) {
     prune(supply.store(), 0);
     remove_tree(supply.store().notes() / "answers");
     remove_tree(supply.store().notes() / "ccache");
-    clear_compiler_cache(folder);
+    clear_compiler_cache(plan.settings);
   } else if (action == "prune") {
     prune(supply.store(), plan.settings.store_size);
     if (is_folder(folder)) {

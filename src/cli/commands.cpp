@@ -7,6 +7,7 @@
 #include "build_info.hpp"
 #include "config/reference.hpp"
 #include "gpu/trial_kernels.hpp"
+#include "util/bugs.hpp"
 #include "util/log.hpp"
 #include "util/process_tree.hpp"
 #include "util/suggest.hpp"
@@ -64,9 +65,11 @@ int dispatch(const Strings& arguments) {
   ::mallopt(M_MMAP_THRESHOLD, static_cast<int>(k_mib));
   ::mallopt(M_ARENA_MAX, 2);
   stop_process_tree_on_signal();
+  report_crashes_as_bugs();
   if (!arguments.empty() && arguments[0] == k_bazel_test_command) {
     return run_bazel_test({arguments.begin() + 1, arguments.end()}, Environment::current());
   }
+  log::hide_secrets_in(join(arguments, " "));
   const CommandLine line = CommandLine::parse(arguments);
   if (line.wants_version) {
     print(fmt::format("cuda-ci {}\n", k_version));
@@ -172,6 +175,7 @@ int run_cuda_ci(const Strings& arguments) {
   } catch (const std::exception& problem) {
     const Error error = as_error(problem);
     log::error(error);
+    wait_here_if_stopping();
     return static_cast<int>(error.code());
   }
 }

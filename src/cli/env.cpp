@@ -33,7 +33,7 @@ int command_env(const CommandLine& line) {
     throw usage_error(fmt::format("--shell: unknown shell '{}'", shell), suggest(shell, shells));
   }
   const Settings settings = settings_of(line);
-  if (!settings.image.empty() && !Environment::current().has(k_in_image_variable)) {
+  if (belongs_in_image(settings)) {
     throw usage_error("image is set, and its toolchain exists only inside it",
                       "use `cuda-ci exec -- bash`, or toolkit-image");
   }

@@ -9,6 +9,7 @@
 #include "report/junit.hpp"
 #include "report/terminal.hpp"
 #include "toolchain/sources.hpp"
+#include "util/bugs.hpp"
 #include "util/log.hpp"
 #include "verify/import_check.hpp"
 #include "verify/verify.hpp"
@@ -57,6 +58,39 @@ void Pipeline::make(Settings settings) {
   m_supply.emplace(*m_plan);
 }
 
+void Pipeline::lock_build_folder() {
+  if (!m_lock) {
+    m_lock.emplace(build_folder(plan()), supply().store(), plan().environment());
+  }
+}
+
+void Pipeline::fetch_prebuilt_once() {
+  if (plan().build_system == "prebuilt" && !m_prebuilt) {
+    lock_build_folder();
+    m_prebuilt = fetch_prebuilt(plan(), supply().http(), build_folder(plan()));
+  }
+}
+
+const Settings& Pipeline::settle_settings() {
+  if (plan().settings.config.empty()) {
+    fetch_prebuilt_once();
+  }
+  if (!m_prebuilt || !m_prebuilt->bundle || m_prebuilt->bundle->config.empty()) {
+    return plan().settings;
+  }
+  Settings settings =
+      load_settings(m_line.given, Environment::current(), m_prebuilt->bundle->config);
+  // What it reads is in the bundle, and what it writes goes here.
+  fs::path& baseline = settings.verify.baseline;
+  if (const fs::path carried =
+          m_prebuilt->output.project / baseline.lexically_relative(settings.project);
+      !baseline.empty() && !is_present(baseline) && is_file(carried)) {
+    baseline = carried;
+  }
+  make(std::move(settings));
+  return plan().settings;
+}
+
 bool Pipeline::gpu_allows_start() {
   if (!m_stages.verify || !m_stages.build || plan().settings.verify.gpu != "required") {
     return true;
@@ -81,18 +115,14 @@ bool Pipeline::gpu_allows_start() {
 }
 
 const Setup& Pipeline::set_up() {
-  if (plan().build_system == "prebuilt") {
-    m_prebuilt = fetch_prebuilt(plan(), supply().http(), build_folder(plan()));
-  }
+  fetch_prebuilt_once();
   const Bundle* bundle = m_prebuilt && m_prebuilt->bundle ? &*m_prebuilt->bundle : nullptr;
-  if (bundle != nullptr && plan().settings.config.empty()) {
-    make(load_settings(m_line.given, Environment::current(), bundle->config));
-  }
   if (plan().build_system == "cmake") {
     build_folder(plan());  // Refuses an unknown preset before any download.
   }
 
   if (plan().build_system == "pip" && m_stages.build) {
+    lock_build_folder();
     prepare_python(plan());
   }
   const bool needs_only_libraries =
@@ -112,6 +142,9 @@ void Pipeline::build_and_verify() {
     return;
   }
   const Setup& setup = m_report.setup.value();
+  if (m_stages.build || is_folder(build_folder(plan()))) {
+    lock_build_folder();
+  }
   if (m_prebuilt) {
     take_prebuilt(plan(), setup, m_report.build.emplace(m_prebuilt->output));
   } else if (m_stages.build) {
@@ -133,21 +166,31 @@ void Pipeline::build_and_verify() {
   }
 }
 
+bool belongs_in_image(const Settings& settings) {
+  return !settings.image.empty() && !Environment::current().has(k_in_image_variable);
+}
+
 std::optional<int> run_in_image_if_set(const CommandLine& line, const Settings& settings) {
-  const Environment environment = Environment::current();
-  if (settings.image.empty() || environment.has(k_in_image_variable)) {
+  if (!belongs_in_image(settings)) {
     return std::nullopt;
   }
-  return run_in_container(make_plan(settings, environment, {}), line.arguments, line.start_folder);
+  return run_in_container(make_plan(settings, Environment::current(), {}), line.arguments,
+                          line.start_folder);
+}
+
+void attempt(Report& report, const std::function<void()>& work) {
+  try {
+    if (!report.error) {
+      work();
+    }
+  } catch (const std::exception& problem) {
+    report.error = as_error(problem);
+  }
 }
 
 void run_and_show(Report& report, const std::function<void()>& work) {
   const CommandsStopped stopped(Environment::current());
-  try {
-    work();
-  } catch (const std::exception& problem) {
-    report.error = as_error(problem);
-  }
+  attempt(report, work);
   show_report(report);
 }
 

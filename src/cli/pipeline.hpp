@@ -1,5 +1,6 @@
 #pragma once
 
+#include "build/folder_lock.hpp"
 #include "build/prebuilt.hpp"
 #include "cli/command_line.hpp"
 #include "report/report.hpp"
@@ -15,6 +16,8 @@ class Pipeline {
   const Plan& plan() const { return *m_plan; }
   Supply& supply() { return *m_supply; }
 
+  /// The settings that hold from here on. Where the project has no config, a bundle's is read.
+  const Settings& settle_settings();
   /// False if a GPU is required and there is none, in which case nothing is worth starting.
   bool gpu_allows_start();
   const Setup& set_up();
@@ -22,20 +25,26 @@ class Pipeline {
 
  private:
   void make(Settings settings);
+  void lock_build_folder();
+  void fetch_prebuilt_once();
 
   const CommandLine& m_line;
   Stages m_stages;
   Report& m_report;
   std::optional<Plan> m_plan;
   std::optional<Supply> m_supply;
+  std::optional<BuildFolderLock> m_lock;
   std::optional<Prebuilt> m_prebuilt;
 };
 
-/// If `image` is set and this is not yet its inside, runs the command line there and gives its
-/// status.
+/// True if `image` is set, and this is not yet its inside.
+bool belongs_in_image(const Settings& settings);
+/// If so, runs the command line there and gives its status.
 std::optional<int> run_in_image_if_set(const CommandLine& line, const Settings& settings);
 
-/// Runs `work`, turns what it throws into the report's error, and shows the report.
+/// Runs `work` unless the report has an error, and turns what it throws into that.
+void attempt(Report& report, const std::function<void()>& work);
+/// The same, and then shows the report.
 void run_and_show(Report& report, const std::function<void()>& work);
 /// Writes the JUnit file and GitHub's annotations and summary.
 void publish(const Report& report, const Settings& settings);

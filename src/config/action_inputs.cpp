@@ -107,6 +107,7 @@ GivenValues read_action_inputs(std::string_view json) {
     GivenValue given{name,
                      std::string(trim(value.is_string() ? value.get<std::string>() : value.dump())),
                      "the input " + name};
+    log::hide_secrets_in(given.value);
     if (value.is_null() || given.value.empty()) {
       continue;
     }

@@ -5,8 +5,8 @@
 #include "config/option.hpp"
 #include "config/values.hpp"
 #include "util/log.hpp"
+#include "util/secrets.hpp"
 #include "util/suggest.hpp"
-#include "util/url.hpp"
 namespace cudaci {
 namespace {
 
@@ -116,25 +116,28 @@ fs::path default_store(const Environment& environment) {
                     "name one with --store");
 }
 
-void hide_secrets(const Settings& settings) {
-  for (const auto& url :
-       {settings.index_url, settings.archives_url, settings.cache.remote, settings.cache.ccache_url,
-        settings.bazel.remote_cache, settings.bazel.remote_executor, settings.build.prebuilt}) {
-    const std::string_view authority = before_any(after(url, "://"), "/|");
-    const std::string_view login =
-        authority.substr(0, contains(authority, "@") ? authority.rfind('@') : 0);
-    const std::string password(contains(login, ":") ? after(login, ":") : login);
-    log::hide(password);
-    log::hide(percent_decode(password));
-    log::hide(std::string(before_any(after(url, "bearer-token="), "| ")));
+/// Before a value is read, since a refusal repeats it.
+void hide_secrets(const YamlNode& node) {
+  log::hide_secrets_in(node.text);
+  for (const auto& child : node.children) {
+    hide_secrets(child);
   }
-  for (const auto& variables : {settings.env, settings.verify.env}) {
+}
+
+void hide_secret_variables(const Settings& settings) {
+  std::vector<Variables> all{settings.env, settings.verify.env};
+  for (const auto& test : settings.verify.commands) {
+    all.push_back(test.env);
+  }
+  for (const auto& variables : all) {
     for (const auto& [name, value] : variables) {
-      const auto is_secret = [](const std::string& word) {
-        return is_one_of(word, {"TOKEN", "SECRET", "PASSWORD", "KEY", "CREDENTIALS"});
-      };
-      if (std::ranges::any_of(split(uppercase(name), "_"), is_secret)) {
-        log::hide(value);
+      if (!is_secret(name, value)) {
+        continue;
+      }
+      log::hide(value);
+      // A build's output is shown line by line.
+      for (const auto& line : split(value, "\n")) {
+        log::hide(line);
       }
     }
   }
@@ -189,10 +192,13 @@ Settings load_settings(const GivenValues& given, const Environment& environment,
   }
   const fs::path config = find_config(given, environment, fallback_config);
   if (!config.empty()) {
-    apply_section(read_yaml_file(config), "", options);
+    const YamlNode tree = read_yaml_file(config);
+    hide_secrets(tree);
+    apply_section(tree, "", options);
   }
   for (const auto& option : options) {
     for (const auto& value : values_above_file(option, given, environment)) {
+      hide_secrets(value);
       option.apply(value);
     }
   }
@@ -201,7 +207,7 @@ Settings load_settings(const GivenValues& given, const Environment& environment,
   if (settings.store.empty()) {
     settings.store = absolute_from(settings.project, default_store(environment));
   }
-  hide_secrets(settings);
+  hide_secret_variables(settings);
   check_consistency(settings);
   return settings;
 }

@@ -154,7 +154,7 @@ Options general_options(Settings& s) {
       option("store", text, s.store, read_path,
              "The folder for toolchains and the compiler cache. Default: the runner's tool cache, "
              "else the XDG cache folder."),
-      option("store-size", text, s.store_size, read_size,
+      option("store-size", text, s.store_size, read_disk_size,
              "The size to which `cache prune` shrinks the toolchains.", "20G"),
       option("locked", boolean, s.locked, read_boolean,
              "Refuse a missing or outdated cuda-ci.lock.", "false"),
@@ -235,8 +235,8 @@ Options cache_options(CacheSettings& c) {
       option("cache.dir", text, c.dir, read_path,
              "The compiler cache's folder. Default: in the store, or in the workspace where the "
              "action saves it."),
-      option("cache.size", text, c.size, read_size, "The most that the compiler cache may hold.",
-             "2G"),
+      option("cache.size", text, c.size, read_disk_size,
+             "The most that the compiler cache may hold.", "2G"),
       option("cache.remote", text, c.remote, read_text,
              "ccache's remote storage, such as redis://host or http://host/path."),
       choose("cache.remote-read-only", c.remote_read_only, {"auto", "true", "false"},
@@ -276,7 +276,8 @@ Options verify_options(VerifySettings& v) {
       option("verify.lease-dir", text, v.lease_dir, read_path,
              "Where the runners of one host lock GPUs.", "/dev/shm/cuda-ci-gpus"),
       option("verify.binaries", list, v.binaries, read_words,
-             "Patterns for the built files to check. Default: all that the build made."),
+             "Patterns for the built files to check; one that starts with ! leaves files or "
+             "sources out. Default: all that the build made."),
       option("verify.budgets", tree, v.budgets, read_budgets,
              "Limits on kernels' registers, stack, shared memory and spills."),
       option("verify.baseline", text, v.baseline, read_path,

@@ -101,6 +101,16 @@ std::uint64_t read_size(const YamlNode& node) {
   return *bytes;
 }
 
+std::uint64_t read_disk_size(const YamlNode& node) {
+  const std::uint64_t bytes = read_size(node);
+  // ccache reads a bare number as gigabytes, and nobody means so few bytes.
+  if (const std::string text = read_text(node); parse_real(text).value_or(0) > 0 && bytes < k_mib) {
+    throw node.error(fmt::format("'{}' has no unit", text),
+                     fmt::format("write {0}G or {0}M", text));
+  }
+  return bytes;
+}
+
 fs::path read_path(const YamlNode& node) {
   std::string text = read_text(node);
   if (text.empty()) {

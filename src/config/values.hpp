@@ -16,6 +16,8 @@ double read_real(const YamlNode& node);
 double read_percentage(const YamlNode& node, double most);
 double read_duration(const YamlNode& node);
 std::uint64_t read_size(const YamlNode& node);
+/// The same, but a small number needs its unit.
+std::uint64_t read_disk_size(const YamlNode& node);
 /// Absolute, with a leading ~ expanded.
 fs::path read_path(const YamlNode& node);
 /// A list, or a text split at commas and white space.

@@ -115,9 +115,13 @@ void export_to_later_steps(const Exports& exports, const Environment& environmen
     }
   }
   // PATH has a file of its own. The runner refuses NODE_OPTIONS, and shows every step's variables.
-  std::erase_if(variables, [](const auto& entry) {
-    return is_one_of(uppercase(entry.first), {"PATH", "NODE_OPTIONS"}) ||
-           log::without_secrets(entry.second) != entry.second;
+  std::erase_if(variables, [&](const auto& entry) {
+    const bool is_withheld =
+        exports.is_given(entry.first) && log::without_secrets(entry.second) != entry.second;
+    if (is_withheld) {
+      log::info("{} holds a secret, so later steps do not get it", entry.first);
+    }
+    return is_withheld || is_one_of(uppercase(entry.first), {"PATH", "NODE_OPTIONS"});
   });
   append_to("GITHUB_ENV", github_assignments(variables), environment);
   append_to("GITHUB_PATH", join(exports.path_entries(), "\n") + "\n", environment);

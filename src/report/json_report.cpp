@@ -23,9 +23,12 @@ Json describe(const Check& check) {
   Json described{{"name", check.name},
                  {"verdict", verdict_name(check.verdict)},
                  {"summary", printable(check.summary)},
-                 {"hint", check.hint},
-                 {"details", check.details},
+                 {"hint", printable(check.hint)},
+                 {"details", Json::array()},
                  {"tests", Json::array()}};
+  for (const auto& detail : check.details) {
+    described["details"].push_back(printable(detail));
+  }
   for (const auto& result : check.cases) {
     described["tests"].push_back(describe(result));
   }
@@ -36,7 +39,7 @@ void add_setup(Json& json, const Setup& setup) {
   const Toolchain& toolchain = setup.toolchain;
   Variables variables = setup.exports.variables();
   for (auto& [name, value] : variables) {
-    value = log::without_secrets(value);
+    value = setup.exports.is_given(name) ? log::without_secrets(value) : value;
   }
   json.update({{"cuda-version", toolchain.cuda_version},
                {"cuda-path", toolchain.root},

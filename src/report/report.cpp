@@ -74,7 +74,8 @@ std::string Report::tests_not_run_text() const {
 }
 
 ExitCode Report::exit_code() const {
-  return error ? error->code() : exit_code_of(verification.checks, verifies ? gpu_mode : "off");
+  return error ? error->code()
+               : exit_code_of(verification.checks, verifies ? gpu_mode : "optional");
 }
 
 std::vector<std::pair<std::string, std::string>> Report::facts() const {

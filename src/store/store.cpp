@@ -50,7 +50,11 @@ Strings Store::entries() const {
   Strings names;
   for (const std::string kind : {k_toolchains, k_launchers, k_packages}) {
     for (const auto& path : list_folder(m_layout / kind)) {
-      names.push_back(kind + path.filename().string());
+      // The store may be any folder of the user's. A damaged entry still has its lock.
+      if (const std::string entry = kind + path.filename().string();
+          has(entry) || is_file(lock_path(entry, "make"))) {
+        names.push_back(entry);
+      }
     }
   }
   return names;
@@ -127,7 +131,8 @@ bool Store::remove_if_unused(const std::string& entry) const {
 
 void Store::sweep() const {
   for (const auto& path : list_folder(m_layout / "staging")) {
-    if (const auto abandoned = FileLock::try_acquire(lock_path(path.filename(), "make"))) {
+    const fs::path lock = lock_path(path.filename(), "make");
+    if (const auto abandoned = is_file(lock) ? FileLock::try_acquire(lock) : std::nullopt) {
       remove_tree(path);
     }
   }

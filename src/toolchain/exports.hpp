@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "plan/resources.hpp"
 #include "toolchain/toolchain.hpp"
 namespace cudaci {
@@ -10,7 +12,16 @@ class Exports {
   explicit Exports(Environment inherited) : m_inherited(std::move(inherited)) {}
 
   const Environment& inherited() const { return m_inherited; }
-  void set(const std::string& name, const std::string& value) { m_variables[name] = value; }
+  void set(const std::string& name, const std::string& value) {
+    m_variables[name] = value;
+    m_given.erase(name);
+  }
+  /// Sets a variable of the user's `env`. Only those can be secrets: the rest is our own.
+  void set_given(const std::string& name, const std::string& value) {
+    m_variables[name] = value;
+    m_given.insert(name);
+  }
+  bool is_given(const std::string& name) const { return m_given.contains(name); }
   void set_unless_given(const std::string& name, const std::string& value);
   /// Takes a variable out of the environment, whether it was inherited or set.
   void unset(const std::string& name);
@@ -29,6 +40,7 @@ class Exports {
   Variables m_variables;
   Strings m_path_entries;
   Strings m_unset;
+  std::set<std::string> m_given;
   /// Marks of the folders that were put on lists, and that the user did not have there.
   Strings m_folder_marks;
 };

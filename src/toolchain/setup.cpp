@@ -63,7 +63,7 @@ Setup set_up_environment(const Plan& plan, const Supply& supply, Toolchain toolc
   }
   Setup setup{std::move(toolchain), Exports(plan.environment().with(given))};
   for (const auto& [name, value] : given) {
-    setup.exports.set(name, value);
+    setup.exports.set_given(name, value);
   }
   export_toolchain(setup.exports, setup.toolchain);
   export_python_libraries(setup.exports, setup.toolchain,

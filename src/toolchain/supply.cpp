@@ -29,6 +29,40 @@ std::optional<Resolution> read_note(const fs::path& note, const Request& request
   }
 }
 
+std::vector<Resolution> answers_in(const fs::path& note) {
+  std::vector<Resolution> answers;
+  try {
+    const LockFile file = LockFile::read(note);
+    for (const auto& entry : file.entries) {
+      if (const auto answer = answer_in(file, entry.request)) {
+        answers.push_back(*answer);
+      }
+    }
+  } catch (const Error&) {
+    return {};  // It is damaged, or a note of another kind.
+  }
+  return answers;
+}
+
+/// Whether the answer to another request answers this one too.
+bool meets(const Resolution& answer, const Request& request) {
+  const auto asked = Version::parse(request.cuda_version);
+  if ((asked && Version::of(answer.cuda_version).first(asked->part_count()) != *asked) ||
+      !is_one_of(request.settled_source(), {"auto", answer.source}) ||
+      request.components.contains("all")) {
+    return false;
+  }
+  const Wanted wanted = with_loaded(with_needed(request.components));
+  for (const auto& [name, versions] : wanted) {
+    const auto package = find_package(answer.packages, name);
+    if (package ? !versions.allows(Version::of(package->version))
+                : request.components.contains(name)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 Supply::Supply(const Plan& plan)
@@ -76,6 +110,30 @@ std::optional<Resolution> Supply::locked(const Request& request) {
   return std::nullopt;
 }
 
+std::optional<Resolution> Supply::installed_answer(const Request& request,
+                                                   const fs::path& own_notes) const {
+  for (const auto& note : list_folder(own_notes)) {
+    if (auto earlier = read_note(note, request)) {
+      return earlier;
+    }
+  }
+  std::optional<Resolution> best;
+  for (const auto& note : list_tree(m_store.notes() / "answers")) {
+    for (const auto& answer : answers_in(note)) {
+      const auto is_stored = [&](const std::string& entry) { return m_store.has(entry); };
+      // The newest release, with the least beside what is asked for.
+      const auto rank = [](const Resolution& each) {
+        return std::pair(Version::of(each.cuda_version), -std::ssize(each.packages));
+      };
+      if (meets(answer, request) && std::ranges::all_of(entries_of(answer.packages), is_stored) &&
+          (!best || rank(*best) < rank(answer))) {
+        best = answer;
+      }
+    }
+  }
+  return best;
+}
+
 Resolution Supply::resolve_unlocked(const Request& request) {
   const std::string name =
       "answers/" + short_fingerprint({request.identity(), Platform::host().name()});
@@ -88,10 +146,9 @@ Resolution Supply::resolve_unlocked(const Request& request) {
   if (auto earlier = reusable ? read_note(note, request) : std::nullopt) {
     return *earlier;
   }
-  for (const auto& other : m_http.offline() ? list_folder(note.parent_path()) : Paths()) {
-    if (auto earlier = read_note(other, request)) {
-      return *earlier;
-    }
+  if (auto installed =
+          m_http.offline() ? installed_answer(request, note.parent_path()) : std::nullopt) {
+    return *installed;
   }
   if (m_http.offline() &&
       !registries().is_local({.file = request.settled_source() == "archives" ? "" : ".whl"})) {

@@ -31,6 +31,9 @@ class Supply {
 
  private:
   std::optional<Resolution> locked(const Request& request);
+  /// For --offline: what is installed and meets a request, however it was asked for.
+  std::optional<Resolution> installed_answer(const Request& request,
+                                             const fs::path& own_notes) const;
   Resolution resolve_unlocked(const Request& request);
   std::optional<Package> unpinned_tool(const std::string& component, const Version& line);
 

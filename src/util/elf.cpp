@@ -42,6 +42,7 @@ std::optional<ElfFile> ElfFile::parse(std::string_view bytes) {
   ElfFile file{header.e_type, header.e_machine};
   for (std::size_t i = 0; i < sections.size(); ++i) {
     file.sections.push_back(string_at(contents(header.e_shstrndx), sections[i].sh_name));
+    file.extents.emplace_back(sections[i].sh_offset, sections[i].sh_size);
     if (file.sections.back() == ".interp") {
       file.interpreter = string_at(contents(i), 0);
     }

@@ -9,6 +9,8 @@ struct ElfFile {
   std::uint16_t type = 0;
   std::uint16_t machine = 0;
   Strings sections;
+  /// For each of those, its offset and size.
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> extents;
   /// The sonames of the libraries that it needs.
   Strings needed;
   /// The folders of its RPATH or RUNPATH.

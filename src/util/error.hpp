@@ -13,6 +13,7 @@ enum class ExitCode : std::uint8_t {
   usage = 2,
   unavailable = 3,
   no_gpu = 4,
+  bug = 70,
 };
 
 /// A failure that the user can act on: what went wrong, how to fix it, and the exit status.
@@ -28,12 +29,6 @@ class Error : public std::runtime_error {
   ExitCode m_code;
   std::string m_hint;
 };
-
-/// Any exception as an Error. One of the standard library's is the machine's doing.
-inline Error as_error(const std::exception& problem) {
-  const auto* known = dynamic_cast<const Error*>(&problem);
-  return known != nullptr ? *known : Error(ExitCode::unavailable, problem.what());
-}
 
 inline Error usage_error(const std::string& message, std::string hint = {}) {
   return {ExitCode::usage, message, std::move(hint)};

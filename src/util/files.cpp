@@ -11,6 +11,8 @@
 #include <cstdlib>
 #include <limits>
 #include <memory>
+#include <mutex>
+#include <set>
 
 namespace cudaci {
 namespace {
@@ -46,6 +48,17 @@ void write_with_flags(const fs::path& path, std::string_view bytes, int flags, m
   if (!write_all(file.get(), bytes)) {
     throw file_error("write", path, errno);
   }
+}
+
+/// Those under TMPDIR.
+struct TemporaryFolders {
+  std::mutex mutex;
+  std::set<fs::path> paths;
+};
+
+TemporaryFolders& temporary_folders() {
+  static TemporaryFolders folders;
+  return folders;
 }
 
 }  // namespace
@@ -102,10 +115,12 @@ TemporaryFolder::TemporaryFolder() {
   std::error_code error;
   const fs::path parent = fs::temp_directory_path(error);
   std::string name = (error ? "/tmp" : fs::absolute(parent)) / "cuda-ci-XXXXXX";
+  const std::scoped_lock lock(temporary_folders().mutex);
   if (::mkdtemp(name.data()) == nullptr) {
     throw file_error("create", name, errno);
   }
   m_path = name;
+  temporary_folders().paths.insert(m_path);
 }
 
 TemporaryFolder::TemporaryFolder(fs::path path) : m_path(std::move(path)) {
@@ -113,7 +128,20 @@ TemporaryFolder::TemporaryFolder(fs::path path) : m_path(std::move(path)) {
   make_folders(m_path);
 }
 
-TemporaryFolder::~TemporaryFolder() { remove_tree(m_path); }
+TemporaryFolder::~TemporaryFolder() {
+  remove_tree(m_path);
+  const std::scoped_lock lock(temporary_folders().mutex);
+  temporary_folders().paths.erase(m_path);
+}
+
+void TemporaryFolder::remove_all_before_exit() {
+  temporary_folders().mutex.lock();
+  for (const auto& path : temporary_folders().paths) {
+    // Another thread may be writing into it, but knows it only by its old name.
+    const fs::path moved = path.string() + "-gone";
+    remove_tree(::rename(path.c_str(), moved.c_str()) == 0 ? moved : path);
+  }
+}
 
 bool write_all(int fd, std::string_view bytes) {
   while (!bytes.empty()) {
@@ -176,6 +204,14 @@ void append_to_file(const fs::path& path, std::string_view bytes) {
 }
 
 void replace_file(const fs::path& path, std::string_view bytes, mode_t mode) {
+  // What a link or a device such as /dev/stdout stands for is written to, and it stays itself.
+  if (is_present(path) && !is_file(path)) {
+    return write_file(path, bytes, mode);
+  }
+  if (is_link(path) && is_file(path)) {
+    return is_within(path, "/dev") ? append_to_file(path, bytes)
+                                   : replace_file(fs::canonical(path), bytes, mode);
+  }
   make_folders(path.parent_path());
   const fs::path draft = path.string() + ".draft-" + std::to_string(::getpid());
   try {

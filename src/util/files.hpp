@@ -66,6 +66,9 @@ class TemporaryFolder {
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder();
 
+  /// For an exit that runs no destructors. Whoever wants a new one afterwards waits for that exit.
+  static void remove_all_before_exit();
+
   const fs::path& path() const { return m_path; }
 
  private:

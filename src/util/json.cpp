@@ -8,13 +8,25 @@ std::string to_text(const Json& value) {
   return value.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
+bool is_nested_too_deep(std::string_view json) {
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t i = 0; i < json.size() && depth <= k_deepest_json; ++i) {
+    if (json[i] == '"') {
+      in_string = !in_string;
+    } else if (in_string) {
+      i += json[i] == '\\' ? 1 : 0;
+    } else {
+      depth += static_cast<int>(json[i] == '[' || json[i] == '{') -
+               static_cast<int>(json[i] == ']' || json[i] == '}');
+    }
+  }
+  return depth > k_deepest_json;
+}
+
 Json parse_json_object(std::string_view text) {
-  // Copying a value recurses, so what is nested absurdly deep is dropped while parsing.
-  constexpr int deepest = 64;
-  const auto is_shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    return depth < deepest;
-  };
-  Json value = Json::parse(text, is_shallow, false);
+  // The parser's own callback could tell too, but makes it quadratic.
+  Json value = is_nested_too_deep(text) ? Json() : Json::parse(text, nullptr, false);
   return value.is_object() ? std::move(value) : Json::object();
 }
 

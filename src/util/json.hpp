@@ -10,6 +10,10 @@ using Json = nlohmann::json;
 
 /// Indented JSON in which bytes that are not UTF-8 are replaced instead of refused.
 std::string to_text(const Json& value);
+/// Copying a value recurses, so deeper text is not parsed.
+inline constexpr int k_deepest_json = 64;
+bool is_nested_too_deep(std::string_view json);
+
 /// The object in `text`; an empty one if it holds anything else.
 Json parse_json_object(std::string_view text);
 /// The object in a file; an empty one if the file is missing or damaged.

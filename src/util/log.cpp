@@ -6,6 +6,8 @@
 #include <mutex>
 
 #include "util/environment.hpp"
+#include "util/secrets.hpp"
+#include "util/url.hpp"
 
 namespace cudaci::log {
 namespace {
@@ -30,6 +32,15 @@ void hide(const std::string& secret) {
   const std::scoped_lock lock(state().mutex);
   if (secret.size() >= shortest) {
     add_once(state().secrets, secret);
+    // Or one that is a part of another would leave the rest of it to be seen.
+    std::ranges::sort(state().secrets, std::greater{}, &std::string::size);
+  }
+}
+
+void hide_secrets_in(std::string_view text) {
+  for (const auto& secret : secrets_in(text)) {
+    hide(secret);
+    hide(percent_decode(secret));
   }
 }
 
@@ -37,7 +48,10 @@ std::string without_secrets(std::string_view text) {
   const std::scoped_lock lock(state().mutex);
   std::string result(text);
   for (const auto& secret : state().secrets) {
-    result = replace_all(result, secret, "***");
+    result = masked(result, secret);
+  }
+  for (const auto& password : url_passwords(result)) {
+    result = replace_all(result, password + "@", "***@");
   }
   return result;
 }

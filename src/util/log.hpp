@@ -14,6 +14,9 @@ namespace cudaci::log {
 
 /// From now on, `secret` is shown as *** in our own messages.
 void hide(const std::string& secret);
+/// The same for each that a setting or an argument holds.
+void hide_secrets_in(std::string_view text);
+/// Also without the password of any URL.
 std::string without_secrets(std::string_view text);
 
 void line(std::string_view text);

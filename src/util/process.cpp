@@ -155,7 +155,40 @@ bool pump(std::array<pollfd, 2>& streams, const std::array<const OutputSink*, 2>
   return true;
 }
 
+void enforce_limit(const Command& command, pid_t pid, double seconds,
+                   std::optional<double>& overdue_since) {
+  if (!overdue_since &&
+      (command.is_overdue ? command.is_overdue(seconds) : seconds > command.timeout)) {
+    overdue_since = seconds;
+    ::kill(pid, command.warning_signal);  // 0 sends none.
+  }
+  if (overdue_since && seconds >= *overdue_since + command.grace_seconds) {
+    kill_process_tree(pid);
+  }
+}
+
 }  // namespace
+
+Survivors::~Survivors() {
+  for (const pid_t group : m_groups) {
+    ::kill(-group, SIGKILL);
+  }
+}
+
+void Survivors::adopt(pid_t group, Fd output) {
+  const std::scoped_lock lock(m_mutex);
+  if (::kill(-group, 0) == 0) {
+    m_groups.push_back(group);
+  }
+  // A server whose output had no reader would block, or die of SIGPIPE.
+  m_readers.emplace_back([output = std::move(output)](const std::stop_token& stop) {
+    std::array<pollfd, 2> streams{{{output.get(), POLLIN, 0}, {-1, 0, 0}}};
+    const OutputSink discard = [](std::string_view /*bytes*/) {};
+    while (streams[0].fd >= 0 && !stop.stop_requested()) {
+      pump(streams, {&discard, &discard}, 50);
+    }
+  });
+}
 
 std::string ProcessStatus::describe() const {
   if (timed_out) {
@@ -172,7 +205,7 @@ ProcessStatus run_process(const Command& command, const OutputSink& on_output,
   Pipe out;
   Pipe err;
   const Fd no_input = Fd::open("/dev/null", O_RDONLY);
-  const bool limited = command.timeout > 0;
+  const bool limited = command.timeout > 0 || command.is_overdue;
   const pid_t pid = spawn(
       command, {.streams = {no_input.get(), out.writer.get(), (on_error ? err : out).writer.get()},
                 .own_group = limited});
@@ -184,7 +217,7 @@ ProcessStatus run_process(const Command& command, const OutputSink& on_output,
       {{out.reader.get(), POLLIN, 0}, {on_error ? err.reader.get() : -1, POLLIN, 0}}};
   const std::array<const OutputSink*, 2> sinks{&on_output, &on_error};
   std::optional<ProcessStatus> status;
-  bool timed_out = false;
+  std::optional<double> overdue_since;
   int quiet_wait_us = 20;
   // The child's exit ends this, not the end of its output: a daemon may keep the pipes open.
   while (!status) {
@@ -195,19 +228,22 @@ ProcessStatus run_process(const Command& command, const OutputSink& on_output,
       ::usleep(static_cast<useconds_t>(quiet_wait_us));
       quiet_wait_us = std::min(2 * quiet_wait_us, 20000);
     }
-    if (limited && !timed_out && watch.seconds() > command.timeout) {
-      timed_out = true;
-      kill_process_tree(pid);
+    if (limited) {
+      enforce_limit(command, pid, watch.seconds(), overdue_since);
     }
     status = wait_for(pid, open || limited ? WNOHANG : 0);
   }
-  if (limited) {
+  const bool has_survivors = command.survivors != nullptr && !overdue_since;
+  if (limited && !has_survivors) {
     ::kill(-pid, SIGKILL);
   }
   constexpr int most_pending_reads = 64;
   for (int i = 0; i < most_pending_reads && pump(streams, sinks, 0); ++i) {
   }
-  status->timed_out = timed_out;
+  if (limited && has_survivors) {
+    command.survivors->adopt(pid, std::move(out.reader));
+  }
+  status->timed_out = overdue_since.has_value();
   return *status;
 }
 

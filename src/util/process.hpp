@@ -3,13 +3,32 @@
 #include <sys/types.h>
 
 #include <functional>
+#include <mutex>
 #include <optional>
+#include <thread>
 
 #include "util/environment.hpp"
 
 namespace cudaci {
 
 using OutputSink = std::function<void(std::string_view)>;
+
+/// Processes that outlive the programs that started them, until this object goes.
+class Survivors {
+ public:
+  Survivors() = default;
+  Survivors(const Survivors&) = delete;
+  Survivors& operator=(const Survivors&) = delete;
+  ~Survivors();
+
+  /// Takes a process group, and discards what it still writes to `output`.
+  void adopt(pid_t group, Fd output);
+
+ private:
+  std::mutex m_mutex;
+  std::vector<pid_t> m_groups;
+  std::vector<std::jthread> m_readers;
+};
 
 struct Command {
   /// The program, found on `environment`'s PATH, and its arguments. No shell reads them.
@@ -19,6 +38,13 @@ struct Command {
   fs::path folder;
   /// Seconds until the program and all that it started are killed; 0 for no limit.
   double timeout = 0;
+  /// Is asked in place of `timeout`, with the seconds that have passed.
+  std::function<bool(double)> is_overdue;
+  /// When it is overdue, it first gets this signal, and this many seconds to end.
+  int warning_signal = 0;
+  double grace_seconds = 0;
+  /// If set, what the program leaves running is put here, and not killed.
+  Survivors* survivors = nullptr;
 };
 
 struct ProcessStatus {

@@ -52,7 +52,8 @@ std::vector<pid_t> living_descendants(pid_t ancestor) {
 }
 
 void on_signal(int number, siginfo_t* info, void* /*context*/) {
-  if (number == SIGINT && info->si_code == SI_KERNEL && g_child_owns_terminal) {
+  if ((number == SIGINT || number == SIGQUIT) && info->si_code == SI_KERNEL &&
+      g_child_owns_terminal) {
     return;
   }
   const int saved_errno = errno;
@@ -67,7 +68,7 @@ void stop_everything_when_signalled() {
   }
   const Stopwatch watch;
   for (const pid_t pid : living_descendants(::getpid())) {
-    ::kill(pid, number);
+    ::kill(pid, number == SIGQUIT || number == SIGPIPE ? SIGTERM : number);
   }
   {
     const std::scoped_lock lock(g_cleanup_mutex);
@@ -88,6 +89,7 @@ void stop_everything_when_signalled() {
     }
     ::usleep(20'000);
   }
+  TemporaryFolder::remove_all_before_exit();
   ::_exit(128 + number);
 }
 
@@ -105,10 +107,12 @@ void stop_process_tree_on_signal() {
   action.sa_flags = SA_SIGINFO | SA_RESTART;
   ::sigaction(SIGINT, &action, nullptr);
   ::sigaction(SIGTERM, &action, nullptr);
-  struct sigaction inherited{};
-  ::sigaction(SIGHUP, nullptr, &inherited);
-  if (inherited.sa_handler != SIG_IGN) {
-    ::sigaction(SIGHUP, &action, nullptr);  // Honours nohup.
+  for (const int number : {SIGHUP, SIGQUIT, SIGPIPE}) {
+    struct sigaction inherited{};
+    ::sigaction(number, nullptr, &inherited);
+    if (inherited.sa_handler != SIG_IGN) {  // Honours nohup.
+      ::sigaction(number, &action, nullptr);
+    }
   }
 }
 

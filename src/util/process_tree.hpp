@@ -6,8 +6,8 @@
 
 namespace cudaci {
 
-/// From now on SIGINT, SIGTERM and SIGHUP end every descendant, even those that left their
-/// session or ignore the signal, and then this process. That takes at most five seconds.
+/// From now on SIGINT, SIGTERM, SIGHUP, SIGQUIT and SIGPIPE end every descendant, even those that
+/// left their session or ignore the signal, and then this process. That takes at most five seconds.
 void stop_process_tree_on_signal();
 
 /// Leaves Ctrl-C to the child in the foreground, to which the terminal sends it as well.

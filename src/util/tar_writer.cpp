@@ -2,13 +2,14 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <unistd.h>
 
 #include <memory>
 namespace cudaci {
 
 TarWriter::TarWriter(fs::path path)
     : m_path(std::move(path)),
-      m_partial(m_path.string() + ".partial"),
+      m_partial(m_path.string() + "." + std::to_string(::getpid()) + ".partial"),
       m_archive(archive_write_new()) {
   make_folders(m_path.parent_path());
   archive_write_set_format_gnutar(m_archive);

@@ -97,13 +97,35 @@ class TreeBuilder : public YAML::EventHandler {
     m_open.push_back({.node = std::move(node), .anchor = anchor});
   }
 
+  /// YAML's `<<` key: the map's own keys win, and then those of the earlier of several.
+  static void merge_into(YamlNode& map) {
+    const auto found = std::ranges::find(map.children, "<<", &YamlNode::key);
+    if (found == map.children.end()) {
+      return;
+    }
+    const YamlNode merged = *found;
+    map.children.erase(found);
+    std::set<std::string> keys;
+    std::ranges::transform(map.children, std::inserter(keys, keys.end()), &YamlNode::key);
+    for (const auto& other : merged.is_list() ? merged.children : std::vector{merged}) {
+      if (!other.is_map()) {
+        throw merged.error("'<<' takes a map, or a list of maps",
+                           "give it an alias, as in `<<: *defaults`");
+      }
+      std::ranges::copy_if(other.children, std::back_inserter(map.children),
+                           [&](const YamlNode& child) { return keys.insert(child.key).second; });
+    }
+  }
+
   void close() {
     OpenNode closed = std::move(m_open.back());
     m_open.pop_back();
+    merge_into(closed.node);
     attach(std::move(closed.node), closed.anchor);
   }
 
   void attach(YamlNode node, YAML::anchor_t anchor) {
+    node.key.clear();
     if (anchor != YAML::NullAnchor) {
       m_anchors[anchor] = node;
     }
@@ -142,6 +164,14 @@ class TreeBuilder : public YAML::EventHandler {
   std::size_t m_values = 0;
   std::size_t m_text = 0;
 };
+
+/// YAML ends a line at a lone CR too, but yaml-cpp does not. It decodes UTF-16 itself, in which
+/// that byte may be half of another character.
+std::string with_line_feeds(std::string_view text) {
+  const bool is_wide = contains(text, {"\0", 1});
+  return is_wide && contains(text, "\n") ? std::string(text)
+                                         : replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
+}
 
 }  // namespace
 
@@ -205,7 +235,7 @@ YamlNode parse_yaml(std::string_view text, const std::string& name, bool with_li
                       "check that this is the right file");
   }
   TreeBuilder builder(name, with_line_numbers);
-  std::istringstream stream{std::string(text)};
+  std::istringstream stream{with_line_feeds(text)};
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {

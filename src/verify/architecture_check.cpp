@@ -31,6 +31,52 @@ std::vector<DeviceCode> with_loose_files_pooled(const std::vector<DeviceCode>& b
   return units;
 }
 
+Strings lacking(const DeviceCode& code, const Architectures& asked) {
+  Strings missing;
+  for (const auto& each : asked) {
+    if (each.wants_machine_code() && !holds(code.machine_code, each.target)) {
+      missing.push_back("sm_" + each.target.text());
+    }
+    if (each.wants_ptx() && !holds(code.ptx, each.target)) {
+      missing.push_back("PTX " + each.target.text());
+    }
+  }
+  return missing;
+}
+
+/// Kernels that use one generation's instructions are compiled for it alone: for 90a, say, or in a
+/// file such as gemm_sm80.cu.
+bool is_specialised(const DeviceCode& unit) {
+  const std::string path = replace_all(lowercase(unit.source), "sm_", "sm");
+  const auto is_named = [&](const GpuTarget& target) {
+    return contains(path, fmt::format("sm{}", target.number));
+  };
+  const auto is_specific = [](const GpuTarget& target) { return target.suffix != 0; };
+  return !unit.machine_code.empty() && (std::ranges::all_of(unit.machine_code, is_specific) ||
+                                        std::ranges::any_of(unit.machine_code, is_named));
+}
+
+/// "k.cu in libp.so lacks sm_90". A source that is compiled once for each target counts once.
+Strings lacks_of_units(const std::vector<DeviceCode>& units, const Architectures& asked) {
+  std::map<std::pair<fs::path, std::string>, DeviceCode> sources;
+  for (const auto& unit : units) {
+    if (!is_device_code_file(unit.file)) {
+      sources
+          .try_emplace({unit.file, unit.source},
+                       DeviceCode{.file = unit.file, .source = unit.source})
+          .first->second.add(unit);
+    }
+  }
+  Strings lacks;
+  for (const auto& [place, code] : sources) {
+    if (const Strings missing = lacking(code, asked); !missing.empty() && !is_specialised(code)) {
+      lacks.push_back(fmt::format("{} in {} lacks {}", code.source, code.file.filename().string(),
+                                  join(missing, ", ")));
+    }
+  }
+  return lacks;
+}
+
 /// Each one costs as much compile time as one that was asked for.
 void warn_of_further_architectures(const std::vector<DeviceCode>& built,
                                    const Architectures& asked) {
@@ -52,20 +98,13 @@ void warn_of_further_architectures(const std::vector<DeviceCode>& built,
 
 }  // namespace
 
-Check check_architectures(const std::vector<DeviceCode>& built, const Architectures& asked) {
+Check check_architectures(const std::vector<DeviceCode>& built,
+                          const std::vector<DeviceCode>& units, const Architectures& asked) {
   Check check{"architectures"};
   warn_of_further_architectures(built, asked);
   Strings lacks;
   for (const auto& unit : with_loose_files_pooled(built)) {
-    Strings missing;
-    for (const auto& each : asked) {
-      if (each.wants_machine_code() && !holds(unit.machine_code, each.target)) {
-        missing.push_back("sm_" + each.target.text());
-      }
-      if (each.wants_ptx() && !holds(unit.ptx, each.target)) {
-        missing.push_back("PTX " + each.target.text());
-      }
-    }
+    const Strings missing = lacking(unit, asked);
     check.details.push_back(fmt::format("{}: {}", unit.file.filename().string(), unit.describe()));
     if (!missing.empty()) {
       lacks.push_back(
@@ -84,6 +123,14 @@ Check check_architectures(const std::vector<DeviceCode>& built, const Architectu
         "the project overrides `arch`: let it follow CMAKE_CUDA_ARCHITECTURES, "
         "TORCH_CUDA_ARCH_LIST or NVCC_GENCODE, give its own variable <cuda-ci.arch> in build.args "
         "or env, or change `arch`";
+  } else if (const Strings partial = lacks_of_units(units, asked); !partial.empty()) {
+    check.verdict = Verdict::failed;
+    check.summary =
+        partial[0] + (partial.size() > 1 ? fmt::format(", and {} more", partial.size() - 1) : "");
+    check.details.insert(check.details.begin(), partial.begin() + 1, partial.end());
+    check.hint =
+        "compile it for all of `arch`; if it is meant for some GPUs only, leave it out with "
+        "`verify.binaries: ['!SOURCE']`";
   }
   return check;
 }

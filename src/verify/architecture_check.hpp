@@ -6,8 +6,10 @@
 namespace cudaci {
 
 /// Every binary with kernels must hold each architecture that was asked for. Loose cubins and
-/// their like hold one each, so they count together.
-Check check_architectures(const std::vector<DeviceCode>& built, const Architectures& asked);
+/// their like hold one each, so they count together. So must each of `units`, unless it is
+/// meant for some architectures only.
+Check check_architectures(const std::vector<DeviceCode>& built,
+                          const std::vector<DeviceCode>& units, const Architectures& asked);
 
 /// Whether the GPUs, which work, can run any of the built code, with this driver.
 Check check_gpu_fit(const std::vector<DeviceCode>& built, const GpuSurvey& survey,

@@ -1,10 +1,29 @@
 #include "verify/baseline.hpp"
 
 #include "util/log.hpp"
+#include "util/units.hpp"
 namespace cudaci {
 namespace {
 
 constexpr std::uint64_t k_format = 1;
+
+/// A tool that rewrites the file may quote its numbers.
+std::optional<double> number_in(const Json& value) {
+  if (value.is_string()) {
+    return parse_real(trim(value.get<std::string>()));
+  }
+  return value.is_number() ? std::optional(value.get<double>()) : std::nullopt;
+}
+
+void require_numbers(const Json& value, int depth, const std::string& place) {
+  if (depth == 0 ? !number_in(value) : !value.is_object()) {
+    throw usage_error(fmt::format("{} is not {}", place, depth == 0 ? "a number" : "an object"),
+                      "correct it, or remove the file and use verify.save-baseline");
+  }
+  for (auto child = value.begin(); depth > 0 && child != value.end(); ++child) {
+    require_numbers(child.value(), depth - 1, place + " > " + child.key());
+  }
+}
 
 Json read_figures(const fs::path& file) {
   if (!is_present(file)) {
@@ -15,6 +34,7 @@ Json read_figures(const fs::path& file) {
     throw usage_error(file.string() + " is not a baseline that this cuda-ci reads",
                       "name another file, or remove it and use verify.save-baseline");
   }
+  require_numbers(member(baseline, "figures"), 3, file.string() + ": figures");
   return member(baseline, "figures");
 }
 
@@ -32,7 +52,7 @@ Baseline::Baseline(const fs::path& file) : m_earlier(read_figures(file)) {
 std::optional<double> Baseline::earlier(const std::string& group, const std::string& kernel,
                                         const std::string& figure) const {
   const Json& value = member(member(member(m_earlier, group), kernel), figure);
-  return value.is_number() ? std::optional(value.get<double>()) : std::nullopt;
+  return number_in(value);
 }
 
 void Baseline::record(const std::string& group, const std::string& kernel,

@@ -1,19 +1,20 @@
 #include "verify/binary_checks.hpp"
 
+#include "build/outside_cuda.hpp"
 #include "build/project_files.hpp"
 #include "toolchain/python_environment.hpp"
 #include "util/elf.hpp"
 #include "util/log.hpp"
-#include "util/parallel.hpp"
 #include "util/pattern.hpp"
 #include "util/unpack.hpp"
 #include "verify/architecture_check.hpp"
 #include "verify/load_check.hpp"
 #include "verify/no_kernels.hpp"
+#include "verify/provenance_check.hpp"
 namespace cudaci {
 namespace {
 
-Paths chosen_binaries(const SuiteContext& context, const fs::path& scratch) {
+Paths built_binaries(const SuiteContext& context, const fs::path& scratch) {
   const BuildOutput& build = context.build;
   Paths binaries = build.binaries;
   for (const auto& wheel : build.wheels) {
@@ -24,36 +25,73 @@ Paths chosen_binaries(const SuiteContext& context, const fs::path& scratch) {
       throw usage_error(binary.string() + " was built, but is gone", "run `cuda-ci build`");
     }
   }
-  const Strings& patterns = context.settings().binaries;
-  if (patterns.empty()) {
-    return binaries;
-  }
-  std::erase_if(binaries, [&](const fs::path& path) {
-    return !matches_any(patterns, path.filename()) &&
-           !matches_any(patterns, path.lexically_relative(build.project));
-  });
-  if (binaries.empty()) {
-    throw usage_error("verify.binaries matches nothing that was built",
-                      "give file names, or paths from the project's folder; * matches anything");
-  }
   return binaries;
 }
 
-std::vector<DeviceCode> inspect(Paths files, const SuiteContext& context,
-                                const std::function<Cuobjdump()>& obtain_cuobjdump) {
-  std::erase_if(files, [](const fs::path& file) { return !may_hold_device_code(file); });
-  if (files.empty()) {
-    return {};
+/// `verify.binaries`: files to check, and files or sources to leave out.
+struct BinaryChoice {
+  Strings wanted;
+  Strings left_out;
+
+  explicit BinaryChoice(const Strings& patterns) {
+    for (const auto& pattern : patterns) {
+      pattern.starts_with('!') ? left_out.push_back(pattern.substr(1)) : wanted.push_back(pattern);
+    }
   }
-  const Cuobjdump cuobjdump = obtain_cuobjdump();
+
+  Paths among(Paths binaries, const fs::path& project) const {
+    const auto matches = [&](const Strings& patterns, const fs::path& path) {
+      return matches_any(patterns, path.filename()) ||
+             matches_any(patterns, path.lexically_relative(project));
+    };
+    for (const auto& pattern : wanted) {
+      if (std::ranges::none_of(binaries,
+                               [&](const auto& path) { return matches({pattern}, path); })) {
+        throw usage_error(
+            fmt::format("'{}' of verify.binaries matches nothing that was built", pattern),
+            "give file names, or paths from the project's folder; * matches anything");
+      }
+    }
+    std::erase_if(binaries, [&](const fs::path& path) {
+      return (!wanted.empty() && !matches(wanted, path)) || matches(left_out, path);
+    });
+    return binaries;
+  }
+};
+
+OwnCode find_own_code(Paths files, const SuiteContext& context,
+                      const std::function<Cuobjdump()>& cuobjdump, const fs::path& unpacked_wheels,
+                      const Strings& left_out) {
+  std::erase_if(files, [](const fs::path& file) { return !may_hold_device_code(file); });
   const bool must_count_spills =
       std::ranges::any_of(context.settings().budgets,
                           [](const auto& budget) { return budget.limits.contains("spills"); });
-  std::vector<DeviceCode> codes(files.size());
-  parallel_for(files.size(), usable_cores(),
-               [&](std::size_t i) { codes[i] = cuobjdump.inspect(files[i], must_count_spills); });
-  std::erase_if(codes, std::mem_fn(&DeviceCode::empty));
-  return codes;
+  std::set<fs::path> images;
+  for (const auto& [name, kernel] : context.build.kernels) {
+    images.insert(kernel.image);
+  }
+  std::erase_if(files, [&](const fs::path& file) { return images.contains(file); });
+  const auto pieces =
+      files.empty() ? nullptr : std::make_unique<CodePieces>(files, cuobjdump(), must_count_spills);
+  OwnCode own = trace_provenance(files, pieces.get(), context, unpacked_wheels, left_out);
+  // cuda-ci itself has just compiled these.
+  for (const auto& image : images) {
+    if (DeviceCode code = cuobjdump().inspect(image, true); !code.empty()) {
+      own.files.push_back(std::move(code));
+    }
+  }
+  return own;
+}
+
+/// Less those that merely lie in the folder.
+Paths products_among(Paths binaries, const BuildOutput& build, const OwnCode& own,
+                     const fs::path& unpacked_wheels) {
+  std::erase_if(binaries, [&](const fs::path& path) {
+    return build.provenance && !build.provenance->written.contains(path) &&
+           !is_within(path, unpacked_wheels) &&
+           std::ranges::find(own.files, path, &DeviceCode::file) == own.files.end();
+  });
+  return binaries;
 }
 
 void check_without_kernels(const SuiteContext& context, const Paths& binaries, Checks& checks) {
@@ -97,17 +135,22 @@ std::vector<DeviceCode> check_binaries(const SuiteContext& context,
                                        Baseline& baseline, Verification& verification) {
   const Settings& settings = context.plan.settings;
   const TemporaryFolder wheels(context.build.folder / "cuda-ci-checks/wheels");
-  const Paths binaries = chosen_binaries(context, wheels.path());
-  Paths files = binaries;
-  for (const auto& [name, kernel] : context.build.kernels) {
-    add_once(files, kernel.image);
+  const BinaryChoice choice(settings.verify.binaries);
+  const Paths chosen = choice.among(built_binaries(context, wheels.path()), context.build.project);
+  const OwnCode own = find_own_code(chosen, context, cuobjdump, wheels.path(), choice.left_out);
+  const Paths binaries = products_among(chosen, context.build, own, wheels.path());
+  if (own.check) {
+    verification.checks.push_back(*own.check);
   }
-  std::vector<DeviceCode> built = inspect(files, context, cuobjdump);
-
+  const std::vector<DeviceCode>& built = own.files;
   if (!built.empty()) {
-    verification.checks.push_back(check_architectures(built, context.toolchain.architectures));
+    verification.checks.push_back(
+        check_architectures(built, own.units, context.toolchain.architectures));
   } else if (!settings.build.jit) {
     check_without_kernels(context, binaries, verification.checks);
+  }
+  if (context.plan.build_system != "prebuilt") {
+    warn_of_outside_libraries(binaries, context.toolchain);
   }
   warn_of_run_paths(binaries, wheels.path(), context.toolchain.root);
 

@@ -30,7 +30,7 @@ ExitCode exit_code_of(const Checks& checks, const std::string& gpu_mode) {
   if (verdict == Verdict::failed) {
     return ExitCode::failed;
   }
-  if (verdict == Verdict::passed || gpu_mode != "required") {
+  if (verdict == Verdict::passed || gpu_mode == "optional") {
     return ExitCode::success;
   }
   return std::ranges::any_of(checks, &Check::runner_cannot) ? ExitCode::no_gpu : ExitCode::failed;

@@ -1,7 +1,12 @@
+#include <fmt/format.h>
+
+#include <csignal>
 #include <set>
 
 #include "build/bundle_format.hpp"
 #include "build/cmake.hpp"
+#include "util/units.hpp"
+#include "verify/ctest_resources.hpp"
 #include "verify/suite.hpp"
 namespace cudaci {
 namespace {
@@ -32,27 +37,79 @@ GpuNeed gpu_need(const Json& properties) {
   return need;
 }
 
-/// One item of ENVIRONMENT_MODIFICATION, such as "PATH=path_list_prepend:/x".
-void modify(Variables& variables, std::string_view item, const Environment& base) {
-  const std::string name(before_any(item, "="));
-  const std::string_view operation = before_any(after(item, "="), ":");
-  const std::string value(after(after(item, "="), ":"));
-  const std::string old = variables.contains(name) ? variables[name] : base.get(name);
-  std::string separator = operation.starts_with("path_list") ? ":" : ";";
-  if (old.empty() || operation.starts_with("string")) {
-    separator.clear();
+/// The value after one operation of ENVIRONMENT_MODIFICATION; nothing for an unknown one.
+std::optional<std::string> modified(const std::string& old, std::string_view operation,
+                                    const std::string& value) {
+  const std::map<std::string, std::string> separators{
+      {"string", ""}, {"path_list", ":"}, {"cmake_list", ";"}};
+  for (const auto& [kind, separator] : separators) {
+    if (operation == kind + "_append") {
+      return fmt::format("{}{}{}", old, old.empty() ? "" : separator, value);
+    }
+    if (operation == kind + "_prepend") {
+      return fmt::format("{}{}{}", value, old.empty() ? "" : separator, old);
+    }
   }
-  if (operation.ends_with("_append")) {
-    variables[name] = old + separator + value;
+  return operation == "set" ? std::optional(value) : std::nullopt;
+}
+
+void read_environment(TestProcess& process, const Json& properties, const Environment& inherited) {
+  Environment base = inherited;
+  for (const auto& entry : texts_member(properties, "ENVIRONMENT")) {
+    const std::string name(before_any(entry, "="));
+    contains(entry, "=") ? base.set(name, std::string(after(entry, "="))) : base.unset(name);
   }
-  if (operation.ends_with("_prepend")) {
-    variables[name] = value + separator + old;
+  Environment result = base;
+  for (const auto& item : texts_member(properties, "ENVIRONMENT_MODIFICATION")) {
+    const std::string name(before_any(item, "="));
+    const std::string_view operation = before_any(after(item, "="), ":");
+    const auto value =
+        modified(result.get(name), operation, std::string(after(after(item, "="), ":")));
+    if (!contains(item, ":") || (!value && !is_one_of(operation, {"reset", "unset"}))) {
+      process.prepare = [item]() -> Variables {
+        throw failure(fmt::format("'{}' is no ENVIRONMENT_MODIFICATION", item));
+      };
+    } else if (value || (operation == "reset" && base.variables().contains(name))) {
+      result.set(name, value.value_or(base.get(name)));
+    } else {
+      result.unset(name);
+    }
   }
-  if (operation == "set" || operation == "unset") {
-    variables[name] = value;
+  // Only the differences, since the scheduler adds variables of its own.
+  std::ranges::set_difference(result.variables(), inherited.variables(),
+                              std::inserter(process.env, process.env.end()));
+  for (const auto& [name, value] : inherited.variables()) {
+    if (!result.variables().contains(name)) {
+      process.unset_env.push_back(name);
+    }
   }
-  if (operation == "reset") {
-    variables.erase(name);
+  for (const auto& entry : texts_member(properties, "ENVIRONMENT")) {
+    if (const std::string name(before_any(entry, "=")); result.variables().contains(name)) {
+      process.env[name] = result.get(name);
+    }
+  }
+}
+
+double number_of(const Json& value, double otherwise = 0) {
+  return value.is_number()
+             ? value.get<double>()
+             : parse_real(value.is_string() ? value.get<std::string>() : "").value_or(otherwise);
+}
+
+void read_timeouts(TestProcess& process, const Json& properties) {
+  const std::map<std::string, int> signals{{"SIGINT", SIGINT},
+                                           {"SIGQUIT", SIGQUIT},
+                                           {"SIGTERM", SIGTERM},
+                                           {"SIGUSR1", SIGUSR1},
+                                           {"SIGUSR2", SIGUSR2}};
+  process.timeout = number_of(member(properties, "TIMEOUT"));
+  process.timeout_expressions = texts_member(member(properties, "TIMEOUT_AFTER_MATCH"), "regex");
+  process.timeout_after_match =
+      number_of(member(member(properties, "TIMEOUT_AFTER_MATCH"), "timeout"));
+  if (const auto signal = signals.find(text_member(properties, "TIMEOUT_SIGNAL_NAME"));
+      signal != signals.end()) {
+    process.timeout_signal = signal->second;
+    process.grace_seconds = number_of(member(properties, "TIMEOUT_SIGNAL_GRACE_PERIOD"), 1);
   }
 }
 
@@ -74,18 +131,15 @@ TestProcess read_test(const Json& test, const Json& properties, const SuiteConte
                       .skip_expressions = texts("SKIP_REGULAR_EXPRESSION"),
                       .will_fail = is_set("WILL_FAIL"),
                       .disabled = is_set("DISABLED")};
-  if (const Json& timeout = member(properties, "TIMEOUT"); timeout.is_number()) {
-    process.timeout = timeout.get<double>();
+  read_timeouts(process, properties);
+  process.processors = static_cast<unsigned>(size_member(properties, "PROCESSORS"));
+  for (const auto& file : texts("REQUIRED_FILES")) {
+    process.required_files.push_back(process.folder / file);
   }
   if (const Json& code = member(properties, "SKIP_RETURN_CODE"); code.is_number()) {
     process.skip_code = code.get<int>();
   }
-  for (const auto& entry : texts("ENVIRONMENT")) {
-    process.env[std::string(before_any(entry, "="))] = after(entry, "=");
-  }
-  for (const auto& entry : texts("ENVIRONMENT_MODIFICATION")) {
-    modify(process.env, entry, context.environment);
-  }
+  read_environment(process, properties, context.environment);
   if (context.build.from_bundle) {
     make_folders(is_within(process.folder, context.build.project.parent_path())
                      ? process.folder
@@ -111,15 +165,28 @@ std::unique_ptr<Suite> make_ctest_suite(const SuiteContext& context) {
       return replace_all(text, bundle_format::k_toolkit_mark, context.toolchain.root.native());
     });
   }
-  std::vector<TestProcess> tests;
-  std::set<std::string> left_out;
+  std::vector<std::pair<const Json*, Json>> listed;
+  fs::path resource_file;
   for (const auto& test : member(listing, "tests")) {
-    Json properties = Json::object();
+    Json& properties = listed.emplace_back(&test, Json::object()).second;
     for (const auto& property : member(test, "properties")) {
       properties[text_member(property, "name")] = member(property, "value");
     }
-    tests.push_back(read_test(test, properties, context));
+    if (properties.contains("GENERATED_RESOURCE_SPEC_FILE")) {
+      resource_file = text_member(properties, "GENERATED_RESOURCE_SPEC_FILE");
+    }
+  }
+  std::ranges::stable_sort(listed, std::greater{},
+                           [](const auto& test) { return number_of(member(test.second, "COST")); });
+
+  std::vector<TestProcess> tests;
+  std::set<std::string> left_out;
+  context.unmatched_labels = settings.labels;
+  for (const auto& [test, properties] : listed) {
+    tests.push_back(read_test(*test, properties, context));
+    allocate_resources(tests.back(), member(properties, "RESOURCE_GROUPS"), resource_file);
     const Strings labels = texts_member(properties, "LABELS");
+    std::erase_if(context.unmatched_labels, [&](const auto& label) { return has(labels, label); });
     const auto has_any = [&](const Strings& wanted) {
       return std::ranges::find_first_of(labels, wanted) != labels.end();
     };

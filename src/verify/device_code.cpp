@@ -5,13 +5,17 @@
 #include "util/line_splitter.hpp"
 #include "util/process.hpp"
 #include "util/units.hpp"
+#include "verify/spill_counter.hpp"
 namespace cudaci {
 namespace {
 
-constexpr std::uint64_t k_largest_file_to_dump = 32 * k_mib;
-
 GpuTarget target_after(std::string_view line, std::string_view marker) {
   return GpuTarget::parse(leading_identifier(after(line, marker))).value_or(GpuTarget());
+}
+
+/// nvlink adds the kernels of NVIDIA's device runtime to code that launches from the device.
+bool is_device_runtime(std::string_view symbol) {
+  return contains(symbol, "_cuda_device_runtime_");
 }
 
 /// Follows the output of --dump-resource-usage.
@@ -28,6 +32,7 @@ struct UsageReader {
     };
     if (line.starts_with("Fatbin ")) {
       in_ptx = line.starts_with("Fatbin ptx");
+      code.has_link_time_code = code.has_link_time_code || line.starts_with("Fatbin nvvm");
     } else if (line.starts_with("arch = sm_")) {
       target = target_after(line, "sm_");
       if (in_ptx) {
@@ -37,7 +42,9 @@ struct UsageReader {
       function = before_any(after(line, " "), ":");
       code.machine_code.insert(target);
     } else if (line.starts_with("REG:") &&
-               contains(line, "CONSTANT[0]")) {  // Only kernels have that bank.
+               !contains(line, "CONSTANT[0]")) {  // Only kernels have that bank.
+      code.has_device_functions = true;
+    } else if (line.starts_with("REG:") && !is_device_runtime(function)) {
       code.kernels.insert(function);
       code.resources.push_back({function,
                                 target,
@@ -58,6 +65,14 @@ void read_ptx_line(DeviceCode& code, std::string_view line) {
 }
 
 }  // namespace
+
+void DeviceCode::add(const DeviceCode& part) {
+  machine_code.insert(part.machine_code.begin(), part.machine_code.end());
+  ptx.insert(part.ptx.begin(), part.ptx.end());
+  kernels.insert(part.kernels.begin(), part.kernels.end());
+  append(resources, part.resources);
+  has_link_time_code = has_link_time_code || part.has_link_time_code;
+}
 
 bool DeviceCode::runs_on(unsigned capability, bool as_ptx) const {
   return std::ranges::any_of(as_ptx ? ptx : machine_code, [&](const GpuTarget& target) {
@@ -92,13 +107,11 @@ void Cuobjdump::dump(const std::string& option, const fs::path& file,
   }
 }
 
-/// ptxas marks each instruction that spills a register or loads it back. A bare cubin also tells
-/// its target only here.
+/// A bare cubin tells its target only here.
 void Cuobjdump::read_elf_dump(DeviceCode& code) const {
-  std::map<std::pair<GpuTarget, std::string>, std::uint64_t> spills;
+  std::map<GpuTarget, SpillCounter> spills;
   const bool is_bare = code.machine_code.contains({});
   GpuTarget target;
-  std::string function;
   dump("-elf", code.file, [&](std::string_view line) {
     if (line.starts_with("arch = sm_")) {
       target = target_after(line, "sm_");
@@ -106,13 +119,7 @@ void Cuobjdump::read_elf_dump(DeviceCode& code) const {
     if (is_bare && contains(line, " sm=")) {
       target = target_after(line, " sm=");
     }
-    if (line.starts_with(".nv.info.")) {
-      function = trim(after(line, ".nv.info."));
-      spills[{target, function}] = 0;
-    }
-    if (contains(line, "SpillRefill")) {
-      ++spills[{target, function}];
-    }
+    spills[target].read(line);
   });
   if (is_bare) {
     code.machine_code = {target};
@@ -121,11 +128,30 @@ void Cuobjdump::read_elf_dump(DeviceCode& code) const {
     if (is_bare) {
       kernel.target = target;
     }
-    kernel.usage["spills"] = spills[{kernel.target, kernel.symbol}];
+    kernel.usage["spills"] = spills[kernel.target].spills_from(kernel.symbol);
   }
 }
 
-DeviceCode Cuobjdump::inspect(const fs::path& file, bool must_count_spills) const {
+std::string Cuobjdump::release_of(const fs::path& file) const {
+  std::string release;
+  LineSplitter lines([&](std::string_view line) {
+    if (release.empty() && contains(line, " sm=")) {
+      release = before_any(after(line, " toolkit="), ", ");
+    }
+  });
+  run_process({.arguments = {m_program, "-elf", file},
+               .environment = m_environment,
+               .is_overdue = [&](double /*seconds*/) { return !release.empty(); }},
+              [&](std::string_view bytes) { lines.feed(bytes); });
+  if (release.starts_with("0.")) {  // It cannot read the notes of a later major release.
+    return "of a later release";
+  }
+  // For the older kind of cubin, it writes 12.9 as 129.
+  return contains(release, ".") || release.size() < 2 ? release
+                                                      : release.insert(release.size() - 1, ".");
+}
+
+DeviceCode Cuobjdump::inspect(const fs::path& file, bool counts_spills) const {
   DeviceCode code{file};
   const auto read_ptx = [&](std::string_view line) { read_ptx_line(code, line); };
   if (file.extension() == ".ptx") {
@@ -136,16 +162,15 @@ DeviceCode Cuobjdump::inspect(const fs::path& file, bool must_count_spills) cons
   if (code.kernels.empty() && !code.ptx.empty()) {
     dump("-ptx", file, read_ptx);
   }
-  // Spills go to the stack, so a kernel without one has none.
+  // Spills go to the stack, so a kernel without one has none, unless what it calls does.
   for (auto& kernel : code.resources) {
-    if (kernel.usage["stack"] == 0) {
+    if (kernel.usage["stack"] == 0 && !code.has_device_functions) {
       kernel.usage["spills"] = 0;
     }
   }
   const bool may_spill = std::ranges::any_of(
       code.resources, [](const auto& kernel) { return !kernel.usage.contains("spills"); });
-  if (code.machine_code.contains({}) ||
-      (may_spill && (must_count_spills || fs::file_size(file) <= k_largest_file_to_dump))) {
+  if (code.machine_code.contains({}) || (may_spill && counts_spills)) {
     read_elf_dump(code);
   }
   return code;

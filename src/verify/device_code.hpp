@@ -23,6 +23,14 @@ struct DeviceCode {
   std::set<std::string> kernels;
   std::vector<KernelResources> resources;
 
+  /// The source of one unit; empty for a whole file.
+  std::string source;
+  /// It holds device functions apart from its kernels, which relocatable code does.
+  bool has_device_functions = false;
+  /// It holds code that is compiled only when it is linked, and that shows no kernels.
+  bool has_link_time_code = false;
+
+  void add(const DeviceCode& part);
   bool empty() const { return machine_code.empty() && kernels.empty(); }
   bool runs_on(unsigned capability, bool as_ptx) const;
   /// "sm_80, sm_90a, PTX 90"
@@ -35,8 +43,10 @@ class Cuobjdump {
   Cuobjdump(fs::path program, Environment environment)
       : m_program(std::move(program)), m_environment(std::move(environment)) {}
 
-  /// Counting spills reads all the code, so in a big file it is done only if `must_count_spills`.
-  DeviceCode inspect(const fs::path& file, bool must_count_spills) const;
+  /// Counting spills reads all the code.
+  DeviceCode inspect(const fs::path& file, bool counts_spills) const;
+  /// The CUDA release, such as "13.0", that made a file's first machine code; empty if it has none.
+  std::string release_of(const fs::path& file) const;
   /// Calls `visit` with each line that an option prints.
   void dump(const std::string& option, const fs::path& file,
             const std::function<void(std::string_view)>& visit) const;

@@ -43,6 +43,11 @@ bool occurs(const std::string& expression, const std::string& text, int flags) {
 
 }  // namespace
 
+bool matches_any_expression(const Strings& expressions, std::string_view line) {
+  return std::ranges::any_of(expressions,
+                             [&](const auto& each) { return occurs(each, std::string(line), 0); });
+}
+
 void OutputWatch::search(bool at_end) {
   const int flags = (m_at_start ? 0 : REG_NOTBOL) | (at_end ? 0 : REG_NOTEOL);
   std::erase_if(m_unmatched, [&](const std::string& expression) {

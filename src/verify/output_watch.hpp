@@ -23,4 +23,7 @@ class OutputWatch {
   bool m_at_start = true;
 };
 
+/// Whether a line matches one of CMake's regular expressions.
+bool matches_any_expression(const Strings& expressions, std::string_view line);
+
 }  // namespace cudaci

@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <set>
 
+#include "util/line_splitter.hpp"
 #include "util/parallel.hpp"
 #include "util/stopwatch.hpp"
 #include "verify/output_watch.hpp"
@@ -39,6 +40,7 @@ class Queue {
                        m_processes[index].resource_locks.end());
         m_one_runs_alone = m_processes[index].runs_alone;
         ++m_running;
+        m_processors += m_processes[index].processors;
         return std::pair(index, m_nodes[index].obstacle);
       }
       m_changed.wait(lock);
@@ -53,6 +55,7 @@ class Queue {
     }
     m_one_runs_alone = false;
     --m_running;
+    m_processors -= m_processes[index].processors;
     --m_unfinished;
     for (const auto& [follower, needs_success] : m_nodes[index].followers) {
       if (needs_success && !succeeded) {
@@ -108,7 +111,10 @@ class Queue {
   void make_ready(std::size_t index) { m_ready.emplace(!m_processes[index].gpus.whole, index); }
 
   bool may_start(const TestProcess& process) const {
-    return !m_one_runs_alone && (!process.runs_alone || m_running == 0) &&
+    const bool has_room =
+        !process.runs_alone &&
+        (process.processors == 0 || m_processors + process.processors <= usable_cores());
+    return !m_one_runs_alone && (has_room || m_running == 0) &&
            std::ranges::none_of(process.resource_locks,
                                 [&](const auto& name) { return m_locks.contains(name); });
   }
@@ -129,6 +135,8 @@ class Queue {
   std::set<std::string> m_locks;
   std::size_t m_unfinished;
   std::size_t m_running = 0;
+  /// Those that the running tests have asked for.
+  std::size_t m_processors = 0;
   bool m_one_runs_alone = false;
 };
 
@@ -140,8 +148,20 @@ Lease lease_for(const GpuNeed& need, const GpuPool& pool, std::size_t worker) {
 }
 
 void execute(const TestProcess& process, const Lease& lease, const Environment& environment,
-             TestRun& run) {
-  Command command{process.command, environment.with(process.env), process.folder, process.timeout};
+             Survivors& servers, TestRun& run) {
+  for (const auto& file : process.required_files) {
+    if (!is_present(file)) {
+      throw failure("it needs the file " + file.string());
+    }
+  }
+  Command command{.arguments = process.command,
+                  .environment = environment.with(process.env)
+                                     .without(process.unset_env)
+                                     .with(process.prepare ? process.prepare() : Variables()),
+                  .folder = process.folder,
+                  .warning_signal = process.timeout_signal,
+                  .grace_seconds = process.grace_seconds,
+                  .survivors = process.sets_up.empty() ? nullptr : &servers};
   command.environment.set(k_record_variable, run.record);
   command.environment.set("CUDA_VISIBLE_DEVICES", join(lease.uuids, ","));
   Strings expressions = process.pass_expressions;
@@ -149,7 +169,21 @@ void execute(const TestProcess& process, const Lease& lease, const Environment& 
   append(expressions, process.skip_expressions);
   OutputWatch watch(expressions);
   const Stopwatch clock;
-  run.status = run_process(command, [&](std::string_view bytes) { watch.feed(bytes); });
+  run.time_limit = process.timeout;
+  double counted_from = 0;
+  command.is_overdue = [&](double /*seconds*/) {
+    return run.time_limit > 0 && clock.seconds() - counted_from > run.time_limit;
+  };
+  LineSplitter lines([&](std::string_view line) {
+    if (matches_any_expression(process.timeout_expressions, line)) {
+      counted_from = clock.seconds();
+      run.time_limit = process.timeout_after_match;
+    }
+  });
+  run.status = run_process(command, [&](std::string_view bytes) {
+    watch.feed(bytes);
+    lines.feed(process.timeout_expressions.empty() ? "" : bytes);
+  });
   run.seconds = clock.seconds();
   run.gpus = lease.uuids;
   run.output = watch.finish();
@@ -161,6 +195,8 @@ void execute(const TestProcess& process, const Lease& lease, const Environment& 
 void run_on_gpus(const std::vector<TestProcess>& processes, const GpuPool& pool,
                  const Environment& environment, const RunListener& listener) {
   const TemporaryFolder records;
+  // What a fixture leaves running is for the tests that need it, and for its clean-up to stop.
+  Survivors servers;
   Queue queue(processes);
   std::mutex listening;
   std::exception_ptr trouble;
@@ -179,7 +215,7 @@ void run_on_gpus(const std::vector<TestProcess>& processes, const GpuPool& pool,
       }
       try {
         if (run.not_started.empty() && !process.disabled) {
-          execute(process, lease_for(process.gpus, pool, worker), environment, run);
+          execute(process, lease_for(process.gpus, pool, worker), environment, servers, run);
         }
       } catch (const std::exception& problem) {
         run.not_started = problem.what();

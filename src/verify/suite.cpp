@@ -21,7 +21,7 @@ std::string why_it_failed(const TestProcess& process, const TestRun& run) {
     return "it did not run: " + run.not_started;
   }
   if (run.status.timed_out) {
-    return "timeout after " + format_duration(process.timeout);
+    return "timeout after " + format_duration(run.time_limit);
   }
   if (run.status.signal != 0) {
     return run.status.describe();
@@ -44,7 +44,14 @@ std::string why_it_failed(const TestProcess& process, const TestRun& run) {
 }  // namespace
 
 bool SuiteContext::selects(const std::string& name) const {
-  return settings().only.empty() || matches_any(settings().only, name);
+  bool is_selected = settings().only.empty();
+  for (const auto& pattern : settings().only) {
+    if (matches_any({pattern}, name)) {
+      matched_patterns.insert(pattern);
+      is_selected = true;
+    }
+  }
+  return is_selected;
 }
 
 std::string SuiteContext::repeat_command(const std::string& name, const Strings& more) const {
@@ -92,7 +99,7 @@ ProcessSuite::ProcessSuite(const SuiteContext& context, const std::vector<TestPr
     : m_context(context) {
   std::size_t position = 0;
   m_tests = with_their_fixtures(all, [&](const TestProcess& test) {
-    if (!eligible(test) || !context.selects(test.name)) {
+    if (!context.selects(test.name) || !eligible(test)) {
       return false;
     }
     // Every shard gets the fixtures that it needs. One that no test needs still runs somewhere.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
 #include "build/build_output.hpp"
 #include "verify/check.hpp"
@@ -14,6 +15,11 @@ struct SuiteContext {
   const BuildOutput& build;
   /// For the tests.
   Environment environment;
+
+  /// The patterns of `verify.only` that a test has matched so far.
+  mutable std::set<std::string> matched_patterns;
+  /// Those of `verify.labels` that no test of CTest's has.
+  mutable Strings unmatched_labels;
 
   const VerifySettings& settings() const { return plan.settings.verify; }
   /// Whether `verify.only` lets a test run.

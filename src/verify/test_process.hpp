@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "config/settings.hpp"
 #include "util/process.hpp"
 namespace cudaci {
@@ -14,6 +16,17 @@ struct TestProcess {
   /// Seconds; 0 for none.
   double timeout = 0;
 
+  // What CTest's properties ask for before it starts, and when it overruns.
+  Strings unset_env;
+  Paths required_files;
+  /// Gives further variables just before it starts. Throws if it must not.
+  std::function<Variables()> prepare;
+  /// Each match of these expressions gives it `timeout_after_match` seconds from then on.
+  Strings timeout_expressions;
+  double timeout_after_match = 0;
+  int timeout_signal = 0;
+  double grace_seconds = 0;
+
   // The order and company that CTest's properties ask for.
   Strings after;
   Strings sets_up;
@@ -21,6 +34,7 @@ struct TestProcess {
   Strings cleans_up;
   Strings resource_locks;
   bool runs_alone = false;
+  unsigned processors = 0;
 
   // How CTest's properties judge it.
   Strings pass_expressions;
@@ -39,6 +53,8 @@ struct TestRun {
   std::string not_started;
   ProcessStatus status;
   double seconds = 0;
+  /// The timeout that held at its end.
+  double time_limit = 0;
   /// The UUIDs that it leased.
   Strings gpus;
   /// The end of what it printed.

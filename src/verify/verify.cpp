@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "build/folder_lock.hpp"
 #include "build/project_files.hpp"
 #include "util/log.hpp"
 #include "verify/architecture_check.hpp"
@@ -23,7 +24,7 @@ Environment test_environment(const Plan& plan, const Setup& setup, const BuildOu
       exports.prepend("LD_LIBRARY_PATH", binary.parent_path());
     }
   }
-  exports.set("CUDA_CI_BUILD_FOLDER", build.folder);
+  exports.set(k_build_folder_variable, build.folder);
   return exports.environment().with(plan.settings.verify.env);
 }
 
@@ -80,6 +81,8 @@ class Verifier {
       run_without_gpu();
       tell_what_is_not_run();
     }
+    check_selection(can_run);
+    check_jit_evidence();
     if (!m_settings.save_baseline.empty()) {
       m_baseline.save(m_settings.save_baseline);
     }
@@ -139,6 +142,40 @@ class Verifier {
     if (asked_for && !only_kernels_are_wanted) {
       add(Check::failed("tests", fmt::format("the {} suite has no test to run", kind),
                         "check that the tests are built, and the filters, labels and shard"));
+    }
+  }
+
+  /// A typo in `verify.only` or `verify.labels` must not pass as a run of no tests.
+  void check_selection(bool can_run) {
+    Strings unmatched = m_settings.only;
+    std::erase_if(unmatched, [&](const auto& pattern) {
+      return m_context.matched_patterns.contains(pattern);
+    });
+    // Without a GPU, some of pytest's modules may not even import.
+    const bool is_list_whole = can_run || m_settings.gpu == "off" ||
+                               !is_one_of(suite_kind(m_context), {"pytest", "bazel"});
+    if (!unmatched.empty() && is_list_whole) {
+      add(Check::failed("selection",
+                        fmt::format("'{}' of verify.only matches no test or kernel check",
+                                    join(unmatched, "', '")),
+                        "give whole names, in which * matches anything"));
+    } else if (!m_context.unmatched_labels.empty()) {
+      add(Check::failed("selection",
+                        fmt::format("no test has the label '{}' of verify.labels",
+                                    join(m_context.unmatched_labels, "', '")),
+                        "`ctest --print-labels` lists them"));
+    }
+  }
+
+  /// `build.jit` excuses a build without kernels, but not a run with nothing to show.
+  void check_jit_evidence() {
+    const bool has_evidence = !m_context.build.wheels.empty() ||
+                              std::ranges::any_of(m_result.checks, [](const Check& check) {
+                                return !is_one_of(check.name, {"build", "provenance"});
+                              });
+    if (m_settings.gpu == "off" && !has_evidence) {
+      add({"tests", Verdict::not_verified, "nothing was built, imported or run",
+           "set build.import, or mark the tests that need no GPU with `gpus: 0`"});
     }
   }
 

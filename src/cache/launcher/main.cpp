@@ -84,8 +84,10 @@ int run_uncached_and_log(const Invocation& invocation, const CompileCall& call,
   outlive_interrupts();
   Strings command{invocation.compiler};
   append(command, invocation.arguments);
+  const TemporaryFolder scratch;
+  const Environment environment = with_driver_stubs(without_cache(invocation.environment));
   const ProcessStatus status =
-      run_attached({command, with_driver_stubs(without_cache(invocation.environment))});
+      run_attached({command, environment.with({{"TMPDIR", scratch.path()}})});
   if (status.signal != 0) {
     write_all(STDERR_FILENO,
               invocation.compiler.filename().string() + " died due to " + status.describe() + "\n");
@@ -150,6 +152,10 @@ int run(Strings words) {
   const Environment environment = Environment::current();
   if (environment.has(k_scratch_variable)) {
     return compile_for_ccache(environment.get(k_scratch_variable));
+  }
+  // The build removes that folder, even if this process has to be killed.
+  if (const fs::path log = environment.get(k_log_variable); is_file(log)) {
+    ::setenv("TMPDIR", log.parent_path().c_str(), 1);
   }
   const fs::path self = own_executable();
   words[0] = self;

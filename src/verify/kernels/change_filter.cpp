@@ -11,10 +11,15 @@ bool change_reaches(const KernelSpec& spec, const Paths& dependencies, const Pat
       add_once(inputs, file.lexically_normal());
     }
   }
+  for (const auto& input : Paths(inputs)) {
+    add_once(inputs, real_path(input).lexically_proximate(fs::current_path()));
+  }
   return std::ranges::any_of(changed, [&](const fs::path& file) {
-    // By name too: deleting a header uncovers another of that name.
+    // A link may lie anywhere on the way to an input, and a submodule changes as one folder. By
+    // name too: deleting a header uncovers another of that name.
     const bool is_input =
-        has(inputs, file) ||
+        is_link(file) ||
+        std::ranges::any_of(inputs, [&](const auto& input) { return is_within(input, file); }) ||
         (!is_present(file) && std::ranges::any_of(dependencies, [&](const auto& each) {
           return each.filename() == file.filename();
         }));

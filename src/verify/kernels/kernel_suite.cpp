@@ -101,7 +101,8 @@ void KernelSuite::prepare(const KernelSpec& spec, const Cuobjdump& cuobjdump,
   for (const auto& launch : spec.cases) {
     const std::string name =
         launch.sizes.empty() ? spec.name : fmt::format("{}[{}]", spec.name, launch.label());
-    if (!(m_context.selects(name) || m_context.selects(spec.name)) ||
+    const bool is_kernel_selected = m_context.selects(spec.name);
+    if (!(m_context.selects(name) || is_kernel_selected) ||
         !m_context.settings().shard.takes(position++)) {
       continue;
     }

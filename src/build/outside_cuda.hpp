@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "cache/launcher/compile_log.hpp"
+#include "toolchain/toolchain.hpp"
+
+namespace cudaci {
+
+// The compiler, the linker and CMake fall back on the machine's own CUDA for what ours lacks. Each
+// of these warns once for each component that they took from there.
+
+void warn_of_outside_headers(const std::vector<launcher::CompileEvent>& compiles,
+                             const Toolchain& toolchain);
+void warn_of_outside_libraries(const Paths& binaries, const Toolchain& toolchain);
+
+}  // namespace cudaci

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <exception>
+
+#include "util/error.hpp"
+
+namespace cudaci {
+
+/// Any exception as an Error. One that neither the user nor the machine explains is our bug.
+Error as_error(const std::exception& problem);
+
+/// From now on a crash says where to report it, and exits as a bug does.
+void report_crashes_as_bugs();
+
+}  // namespace cudaci

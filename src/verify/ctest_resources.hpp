@@ -1,0 +1,12 @@
+#pragma once
+
+#include "util/json.hpp"
+#include "verify/test_process.hpp"
+
+namespace cudaci {
+
+/// Gives a test its RESOURCE_GROUPS from the `specification` that a fixture generates, in CTest's
+/// variables. Such tests run one at a time. GPUs are not among them, since leases give those.
+void allocate_resources(TestProcess& test, const Json& groups, const fs::path& specification);
+
+}  // namespace cudaci

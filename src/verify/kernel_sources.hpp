@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "util/files.hpp"
+#include "util/strings.hpp"
+
+namespace cudaci {
+
+/// The kernels that a project's .cu and .cuh files define, as far as their text shows. They tell
+/// the project's code from a library's where no compile of it was seen.
+class KernelSources {
+ public:
+  explicit KernelSources(const Paths& files);
+
+  /// The files that define a kernel with the name and the namespaces of one of `symbols`.
+  Paths defining(const std::set<std::string>& symbols) const;
+
+ private:
+  std::multimap<std::string, fs::path> m_files_by_kernel;
+  std::map<fs::path, std::set<std::string>> m_namespaces;
+};
+
+}  // namespace cudaci
