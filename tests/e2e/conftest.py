@@ -1,4 +1,6 @@
 import fcntl
+import json
+import re
 from pathlib import Path
 
 import pytest
@@ -72,6 +74,44 @@ def fake(ci, index, tmp_path):
         CUDA_CI_CACHE_CCACHE_URL=index.server.url + "/ccache.tar.xz",
     )
     return ci
+
+
+@pytest.fixture
+def step(fake, tmp_path):
+    """Runs one of the action's steps as the runner would, and gives its outputs."""
+
+    def run(name, inputs, status=0, **env):
+        files = {
+            variable: tmp_path / variable
+            for variable in ("GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH")
+        }
+        for file in files.values():
+            file.write_text("")
+        context = {
+            "GITHUB_ACTIONS": "true",
+            "GITHUB_WORKSPACE": fake.project,
+            "GITHUB_JOB": "job",
+            "GITHUB_RUN_ID": 7,
+            "RUNNER_ENVIRONMENT": "github-hosted",
+            "CUDA_CI_CACHE_DIR": None,
+        }
+        result = fake(
+            "action",
+            name,
+            status=status,
+            env={**context, **files, "CUDA_CI_INPUTS": json.dumps(inputs), **env},
+        )
+        pattern = r"^([\w-]+)(?:=([^\n]*)|<<(\S+)\n(.*?)\n\3)$"
+        result.outputs, result.exported = (
+            {
+                m[1]: m[2] or m[4] or ""
+                for m in re.finditer(pattern, files[each].read_text(), re.MULTILINE | re.DOTALL)
+            }
+            for each in ("GITHUB_OUTPUT", "GITHUB_ENV")
+        )
+        return result
+
+    return run
 
 
 @pytest.fixture(scope="session")

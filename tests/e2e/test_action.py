@@ -127,44 +127,6 @@ def test_another_actions_step_works_with_only_its_uses_line_changed(fake, index,
     assert "Job succeeded" in Act(fake).workflow(step, **inputs)()
 
 
-@pytest.fixture
-def step(fake, tmp_path):
-    """Runs one of the action's steps as the runner would, and gives its outputs."""
-
-    def run(name, inputs, status=0, **env):
-        files = {
-            variable: tmp_path / variable
-            for variable in ("GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH")
-        }
-        for file in files.values():
-            file.write_text("")
-        context = {
-            "GITHUB_ACTIONS": "true",
-            "GITHUB_WORKSPACE": fake.project,
-            "GITHUB_JOB": "job",
-            "GITHUB_RUN_ID": 7,
-            "RUNNER_ENVIRONMENT": "github-hosted",
-            "CUDA_CI_CACHE_DIR": None,
-        }
-        result = fake(
-            "action",
-            name,
-            status=status,
-            env={**context, **files, "CUDA_CI_INPUTS": json.dumps(inputs), **env},
-        )
-        pattern = r"^([\w-]+)(?:=([^\n]*)|<<(\S+)\n(.*?)\n\3)$"
-        result.outputs, result.exported = (
-            {
-                m[1]: m[2] or m[4] or ""
-                for m in re.finditer(pattern, files[each].read_text(), re.MULTILINE | re.DOTALL)
-            }
-            for each in ("GITHUB_OUTPUT", "GITHUB_ENV")
-        )
-        return result
-
-    return run
-
-
 def test_keys_follow_the_toolchain_the_matrix_and_the_history(fake, step):
     commits = [commit(fake.project) for _ in range(12)]
 

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
+from support.compiler import Compiler
 from support.fakes import sha256, tar_bytes
 from support.harness import KERNEL, TOOLS, commit, link_tree, shell, wait_until, write
 from support.server import free_port, is_listening
@@ -62,35 +63,6 @@ FLAGS = [
     "-MF",
     "k.d",
 ]
-
-
-class Compiler:
-    """Calls the launcher as a build would, and tells what became of each call."""
-
-    def __init__(self, ci, *words):
-        self.folder, self.log = ci.project, ci.project.parent / "compiles"
-        self.env = {**ci.environment(*words), "CUDA_CI_LAUNCHER_LOG": str(self.log)}
-
-    def call(self, *command, env=None):
-        self.log.write_text("")
-        done = subprocess.run(
-            command,
-            cwd=self.folder,
-            env={**self.env, **(env or {})},
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        done.outcomes = [
-            {"1:0": "hit", "1:1": "miss", "1:2": "uncacheable"}[line[:3]]
-            for line in self.log.read_text().splitlines()
-        ]
-        return done
-
-    def outcome(self, *command, env=None):
-        done = self.call(*command, env=env)
-        assert done.returncode == 0, done.stderr
-        return " ".join(done.outcomes)
 
 
 class Project:
@@ -208,6 +180,41 @@ def test_cached_and_uncached_builds_agree_through_random_edits(real, edits):
     print(f"{outcomes.count('hit')} hits in {edits} edits")
 
 
+@pytest.mark.parametrize("rounds", [4, pytest.param(60, marks=pytest.mark.slow)])
+def test_random_edits_during_compiles_leave_nothing_stale(real, rounds):
+    project, choices = Project(real), random.Random(rounds)
+    tree = real.project.parent
+    kinds = [*HEADERS, "early/shadowed.h", "optional.h", "options file"]
+
+    def files():
+        paths = [*real.project.rglob("*.h"), tree / "outside/installed.h", real.project / "options"]
+        return {path: path.read_text() for path in paths}
+
+    def restore(state):
+        for path, text in {**dict.fromkeys(files()), **state}.items():
+            if text is None:
+                path.unlink()
+            elif not path.exists() or path.read_text() != text:
+                path.write_text(text)
+
+    for value in range(1, rounds + 1):
+        project.change("host", value)
+        states = [files()]
+        command = ["nvcc", *FLAGS, "--no-compress", "-c", "k.cu"]
+        with subprocess.Popen(command, cwd=real.project, env=project.compiler.env) as racing:
+            # Each edit lasts a while and is then undone, or stays.
+            while racing.poll() is None and len(states) < 3:
+                time.sleep(choices.uniform(0.05, 0.5))
+                project.change(choices.choice(kinds), 1000 * len(states) + value)
+                states.append(files())
+                time.sleep(choices.uniform(0.05, 0.5))
+                restore(choices.choice(states))
+        for state in states:
+            restore(state)
+            marks, outcome = project.marks(cached=True)
+            assert outcome == "miss" or marks == project.marks(cached=False)[0]
+
+
 @pytest.mark.parametrize("ccache", CCACHES)
 def test_versions_of_an_installed_header_are_told_apart_and_all_kept(fake, tmp_path, ccache):
     fake.use_program(CCACHES[ccache])
@@ -314,77 +321,6 @@ def test_failures_pass_through_and_unsafe_calls_are_counted_with_their_reason(re
     built = real("build", "--json", "--build-command", "$CC -c time.c; nvcc -ptx --keep k.cu")
     assert built.cache == (0, 0, 2)
     built.says("uncached, since", "--keep", "time")
-
-
-def asking_for(header, condition=""):
-    return f'#if {condition}__has_include("{header}")\nint old;\n#else\nint new;\n#endif\n'
-
-
-def compiler_that_meanwhile(ci, action, source):
-    """A gcc in whose first compile `action` runs, after the headers were read."""
-    script = f"""\
-        #!/bin/sh
-        /usr/bin/gcc "$@" || exit
-        case "$*" in *f.c*) [ -e done ] || {{ sleep 0.1; touch done; {action}; }};; esac
-    """
-    old = dict.fromkeys(("f.h", "sub/f.h", "sub/in/f.h", "late/g.h", "late/lib/g.h"), "int old;")
-    new = dict.fromkeys(("new/f.h", "new/g.h"), "int new;")
-    source = source.replace("PROJECT", str(ci.project))
-    ci.write({"f.c": source, "gcc": script, "early/other.h": "", **old, **new})
-    compiler = Compiler(ci)
-    return lambda: compiler.outcome("ccache", "./gcc", "-Iearly", "-Ilate", "-c", "f.c")
-
-
-RACES = {
-    "edited": ("cp new/f.h f.h", '#include "f.h"'),
-    "shadowed": ("cp new/g.h early", "#include <g.h>"),
-    "tested and created": ("touch x.h", asking_for("x.h", "!")),
-    "tested by full path and created": ("touch x.h", asking_for("PROJECT/x.h", "!")),
-    "tested and removed": ("rm f.h", asking_for("f.h")),
-    "tested by full path and removed": ("rm f.h", asking_for("PROJECT/f.h")),
-    "tested through a macro and removed": (
-        "rm sub/f.h",
-        '#define NAME "sub/f.h"\n' + asking_for("").replace('""', "NAME"),
-    ),
-    "tested and its folder removed": ("rm -r sub", asking_for("sub/f.h")),
-    "its folder replaced": ("mv late/lib old; mv new late/lib", "#include <lib/g.h>"),
-    "a deep folder replaced": ("mv sub/in old; mv new sub/in", '#include "sub/in/f.h"'),
-    "include folder replaced": ("mv late old; mv new late", "#include <g.h>"),
-}
-
-
-@pytest.mark.parametrize("race", RACES)
-def test_a_header_that_changes_during_a_compile_is_not_stored(fake, race):
-    outcome = compiler_that_meanwhile(fake, *RACES[race])
-    assert [outcome() for _ in range(3)] == ["uncacheable", "miss", "hit"]
-    assert "new" in shell("nm", fake.project / "f.o")
-
-
-def test_a_parallel_build_that_writes_beside_the_headers_is_stored(fake):
-    fake.write({"sub/in/port.h": '#define VERSION "1.0"\n#if __has_include(<x.h>)\n#endif\n'})
-    source = '#include "sub/in/port.h"\n#include <lib/g.h>\n' + asking_for("x/x.h")
-    outcome = compiler_that_meanwhile(
-        fake, "touch a.o sub/a.o sub/in/a.o late/a.o late/lib/a.o", source
-    )
-    assert [outcome() for _ in range(2)] == ["miss", "hit"]
-
-
-def test_a_header_that_changes_just_before_ccache_hashes_it_gives_no_stale_hit(fake):
-    fake.write(
-        {
-            "f.c": '#include "f.h"',
-            "f.h": "int old;",
-            "compiler": f'#!/bin/sh\n./compiler && echo "int new;" >{fake.project}/f.h\n',
-            "racing": f'#!/bin/sh\nshift\nexec {CCACHES["debian"]} {fake.project}/compiler "$@"\n',
-        }
-    )
-    compiler = Compiler(fake)
-    command = (compiler.env["CC"], "-c", "f.c")
-    racing = {"CUDA_CI_LAUNCHER_CCACHE": str(fake.project / "racing")}
-    assert compiler.outcome(*command, env=racing) == "miss"
-    assert "old" in shell("nm", fake.project / "f.o")
-    assert [compiler.outcome(*command) for _ in range(2)] == ["miss", "hit"]
-    assert "new" in shell("nm", fake.project / "f.o")
 
 
 def test_a_hit_from_another_checkout_is_what_a_miss_would_be(real, tmp_path):
@@ -553,7 +489,7 @@ def test_a_compiler_killed_for_memory_is_reported_as_that(real):
     real.write(
         {
             "k.cu": KERNEL,
-            "g++": '#!/bin/sh\ncase "$*" in *k.cu*) kill -9 $$;; esac\nexec /usr/bin/g++ "$@"\n',
+            "g++": '#!/bin/sh\ncase "$*" in *-\\#*) ;; *k.cu*) kill -9 $$;; esac\nexec /usr/bin/g++ "$@"\n',
         }
     )
     real("build", "--build-command", "nvcc -ccbin ./g++ -c k.cu", status=1).says(

@@ -248,3 +248,19 @@ def test_changed_since_checks_only_what_a_change_reaches(adder):
     adder.write({"r.py": "def add(a, x):\n    return a + x\n"})
     assert len(adder("verify", "--changed-since", "HEAD").tests("kernels")) == 2
     adder("verify", "--changed-since", "no-such-branch", status=2).says("no-such-branch")
+
+
+@pytest.mark.parametrize("link", ["step.h", "headers"])
+def test_changed_since_follows_links(adder, link):
+    adder.write({"real/step.h": "", "other/step.h": "", ".gitignore": "/build\n"})
+    target, included = ("/step.h", link) if link == "step.h" else ("", "headers/step.h")
+    adder.write({"k.cu": f'#include "{included}"\n' + SOURCE})
+    (adder.project / link).symlink_to("real" + target)
+    make_twins(adder, ["add"])
+    commit(adder.project)
+    adder.write({"real/step.h": "// changed"})
+    assert adder("run", "--changed-since", "HEAD").tests("kernels")
+    commit(adder.project)
+    (adder.project / link).unlink()
+    (adder.project / link).symlink_to("other" + target)
+    assert adder("run", "--changed-since", "HEAD").tests("kernels")
