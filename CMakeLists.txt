@@ -29,7 +29,7 @@ include_directories(src ${PROJECT_BINARY_DIR}/generated)
 # What the launcher shares with cuda-ci. It needs no shared library but libc.
 file(GLOB base_sources CONFIGURE_DEPENDS src/cache/launcher/*.cpp)
 list(FILTER base_sources EXCLUDE REGEX "/main.cpp$")
-foreach(name depfile environment fat_binary files fingerprint process process_tree strings)
+foreach(name depfile environment elf fat_binary files fingerprint process process_tree strings)
   list(APPEND base_sources ${PROJECT_SOURCE_DIR}/src/util/${name}.cpp)
 endforeach()
 add_library(cuda_ci_base STATIC ${base_sources})

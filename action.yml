@@ -228,7 +228,7 @@ inputs:
   verify-lease-dir:
     description: "Where the runners of one host lock GPUs. Default: /dev/shm/cuda-ci-gpus."
   verify-binaries:
-    description: "Patterns for the built files to check. Default: all that the build made."
+    description: "Patterns for the built files to check; one that starts with ! leaves files or sources out. Default: all that the build made."
   verify-budgets:
     description: "Limits on kernels' registers, stack, shared memory and spills."
   verify-baseline:

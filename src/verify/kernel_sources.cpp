@@ -49,6 +49,9 @@ Strings qualified_name(std::string_view symbol) {
 
 KernelSources::KernelSources(const Paths& files) {
   for (const auto& file : files) {
+    if (m_any_source.empty() && file.extension() == ".cu") {
+      m_any_source = file;
+    }
     const std::string text = is_one_of(file.extension().native(), {".cu", ".cuh"})
                                  ? read_file_if_present(file).value_or("")
                                  : "";

@@ -17,8 +17,11 @@ class KernelSources {
 
   /// The files that define a kernel with the name and the namespaces of one of `symbols`.
   Paths defining(const std::set<std::string>& symbols) const;
+  /// A .cu file, with or without a kernel; empty if there is none.
+  const fs::path& any_source() const { return m_any_source; }
 
  private:
+  fs::path m_any_source;
   std::multimap<std::string, fs::path> m_files_by_kernel;
   std::map<fs::path, std::set<std::string>> m_namespaces;
 };

@@ -24,7 +24,9 @@ class ProvenanceTracer {
         m_unpacked_wheels(std::move(unpacked_wheels)),
         m_left_out(left_out),
         m_release(Version::of(context.toolchain.cuda_version).first(2).text()),
-        m_is_from_elsewhere(context.plan.build_system == "prebuilt") {
+        m_is_from_elsewhere(context.plan.build_system == "prebuilt"),
+        m_is_whole_build(context.plan.settings.build.targets.empty() &&
+                         !context.plan.settings.build.jit) {
     if (!m_build.provenance) {
       return;
     }
@@ -214,7 +216,7 @@ class ProvenanceTracer {
     if (is_other_release && !sources.empty()) {
       add_other_compiler(file, source, "CUDA " + release);
     } else if (!may_be_own || (is_other_release && !is_device_code_file(file))) {
-      return set_aside(file, source);
+      return set_aside(file, source, is_written && provenance && !provenance->has_compiled);
     }
     const auto is_newer = [&](const fs::path& each) {
       return fs::last_write_time(each) > fs::last_write_time(file);
@@ -228,11 +230,17 @@ class ProvenanceTracer {
            release.empty() ? "a tool of the build's" : "a tool of CUDA " + release);
   }
 
-  void set_aside(const fs::path& file, const std::string& source) {
+  void set_aside(const fs::path& file, const std::string& source, bool stands_for_build) {
     m_origins[name_of(file)].insert("code that this build did not compile, which is not counted");
     if (!source.empty() && m_lookalike.empty()) {
       m_lookalike = fmt::format("{} holds the kernels of {}, but this build did not compile them",
                                 name_of(file), source);
+    }
+    // The sources may have changed past recognition. A project with none just links a library.
+    if (const fs::path other = m_sources->any_source();
+        stands_for_build && m_is_whole_build && !other.empty() && m_lookalike.empty()) {
+      m_lookalike = fmt::format("{} holds kernels, but this build compiled neither them nor {}",
+                                name_of(file), source_name(other, m_build.project));
     }
   }
 
@@ -243,6 +251,8 @@ class ProvenanceTracer {
   const Strings& m_left_out;
   std::string m_release;
   bool m_is_from_elsewhere;
+  /// Every .cu file of the project's was to be compiled.
+  bool m_is_whole_build;
   std::map<std::string, const CompiledUnit*> m_units;
   std::optional<KernelSources> m_sources;
 

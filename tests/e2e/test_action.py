@@ -1,6 +1,5 @@
 """The action under real act, and what act cannot show."""
 
-import json
 import re
 from pathlib import Path
 

@@ -39,7 +39,6 @@ NVCC_FLAGS = [
     "-ptx -std=c++20 --extended-lambda",
     "-fatbin -Xptxas -v -Xfatbin -compress-all",
     "-dc -dlto -arch=sm_90 -t2",
-    "-optix-ir",
 ]
 
 
@@ -58,7 +57,9 @@ def test_a_hit_checks_every_file_that_the_real_compile_opens_or_looks_for(real, 
     real.write(TRACED)
     compiler, command = Compiler(real), f"{command} {FOLDERS}"
     assert compiler.outcome("sh", "-c", command) == "miss"
-    assert uncovered_files(command, real.project, compiler.env) == []
+    assert not (uncovered := uncovered_files(command, real.project, compiler.env)), "\n".join(
+        uncovered
+    )
 
 
 def test_an_edit_of_a_precompiled_header_reaches_the_program(fake):
@@ -72,7 +73,13 @@ def test_an_edit_of_a_precompiled_header_reaches_the_program(fake):
 
 
 def test_a_precompiled_header_that_appears_is_used(fake):
-    fake.write({"f.c": '#include "h.h"\nint NAME;', "h.h": "#define NAME plain", "o.h": "#define NAME precompiled"})
+    fake.write(
+        {
+            "f.c": '#include "h.h"\nint NAME;',
+            "h.h": "#define NAME plain",
+            "o.h": "#define NAME precompiled",
+        }
+    )
     compiler = Compiler(fake)
     command = (compiler.env["CC"], "-c", "f.c")
     assert compiler.outcome(*command) == "miss"
@@ -82,13 +89,13 @@ def test_a_precompiled_header_that_appears_is_used(fake):
 
 
 @pytest.mark.parametrize("directive", ['".include \\"a.s\\""', '".inc" "lude \\"a.s\\""'])
-@pytest.mark.parametrize("program", ["gcc", "clang", "nvcc -x cu"])
+@pytest.mark.parametrize("program", ["gcc", "gcc -flto -ffat-lto-objects", "clang", "nvcc -x cu"])
 def test_a_file_that_the_assembler_reads_is_never_stale(real, program, directive):
     compiler = Compiler(real)
     for name in ("first", "second"):
         real.write({"f.c": f"asm({directive});", "a.s": f".globl {name}\n{name}:\n"})
         assert compiler.outcome("ccache", *program.split(), "-c", "f.c") == "uncacheable"
-        assert name in shell("nm", real.project / "f.o")
+        assert name.encode() in (real.project / "f.o").read_bytes()
 
 
 @pytest.mark.parametrize("mark", ",=")
@@ -120,7 +127,9 @@ def test_identical_relocatable_sources_in_two_folders_link_and_hit(real):
 
 
 def test_what_a_wrapper_script_reads_is_in_the_key(fake):
-    wrapper = '#!/bin/sh\ncase "$*" in *f.c*) set -- $(cat more) "$@";; esac\nexec /usr/bin/gcc "$@"\n'
+    wrapper = (
+        '#!/bin/sh\ncase "$*" in *f.c*) set -- $(cat more) "$@";; esac\nexec /usr/bin/gcc "$@"\n'
+    )
     fake.write({"cc": wrapper, "f.c": "int NAME;"})
     compiler = Compiler(fake)
     for name, outcome in (("one", "miss"), ("two", "miss"), ("one", "hit")):

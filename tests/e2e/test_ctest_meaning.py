@@ -57,12 +57,17 @@ TESTS = {
     "ignored": ("true", WITHOUT_EFFECT),
 }
 OPERATIONS = ["set", "unset", "reset"] + [
-    f"{kind}_{side}" for kind in ("string", "path_list", "cmake_list") for side in ("append", "prepend")
+    f"{kind}_{side}"
+    for kind in ("string", "path_list", "cmake_list")
+    for side in ("append", "prepend")
 ]
 JUDGES = [
     "WILL_FAIL ON",
     "SKIP_RETURN_CODE 3",
-    *(f"{kind}_REGULAR_EXPRESSION [[{kind.lower()}ed;^never$]]" for kind in ("PASS", "FAIL", "SKIP")),
+    *(
+        f"{kind}_REGULAR_EXPRESSION [[{kind.lower()}ed;^never$]]"
+        for kind in ("PASS", "FAIL", "SKIP")
+    ),
 ]
 
 
@@ -125,6 +130,10 @@ def test_each_test_sees_the_same_and_ends_the_same(gpu, tmp_path, count):
         return {name: test["status"] for name, test in result.tests().items()}
 
     ours, theirs = observe(under_cuda_ci), observe(lambda: dict(under_ctest()))
-    assert {name: (ours[name], theirs[name], tests[name]) for name in tests if ours[name] != theirs[name]} == {}
+    assert {
+        name: (ours[name], theirs[name], tests[name])
+        for name in tests
+        if ours[name] != theirs[name]
+    } == {}
     assert ours["client"] == ("passed", "up\n")
     assert not is_alive((gpu.project / "build/last").read_text())

@@ -42,8 +42,13 @@ def test_a_store_in_a_folder_of_the_users_keeps_what_is_there(fake):
     assert files_in(fake.store) >= set(mine)
 
 
-def test_configuring_anew_spares_other_builds(fake, tmp_path):
-    fake.write({"CMakeLists.txt": cmake_project("", "NONE"), "other/CMakeLists.txt": cmake_project("", "NONE")})
+def test_configuring_anew_spares_other_builds(fake):
+    fake.write(
+        {
+            "CMakeLists.txt": cmake_project("", "NONE"),
+            "other/CMakeLists.txt": cmake_project("", "NONE"),
+        }
+    )
     for source, folder in ((".", "build/debug"), ("other", "others")):
         shell("cmake", "-S", source, "-B", folder, cwd=fake.project)
     mine = files_in(fake.project / "build/debug")
@@ -73,7 +78,9 @@ def test_the_second_run_in_a_build_folder_waits(fake):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT])
 @pytest.mark.parametrize("call", ["-c", "-c --keep"])
 def test_a_signal_during_a_compile_leaves_nothing_in_tmpdir(real, number, call):
-    slow = '#!/bin/sh\ncase "$*" in *cudafe1*) touch began; sleep 60;; esac\nexec /usr/bin/g++ "$@"\n'
+    slow = (
+        '#!/bin/sh\ncase "$*" in *cudafe1*) touch began; sleep 60;; esac\nexec /usr/bin/g++ "$@"\n'
+    )
     real.write({"k.cu": KERNEL, "g++": slow})
     build = real.start("build", "--build-command", f"nvcc -ccbin ./g++ {call} k.cu")
     wait_until((real.project / "began").exists)

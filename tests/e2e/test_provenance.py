@@ -63,6 +63,8 @@ def test_a_downloaded_wheel_does_not_pass_for_the_source(run, python, tmp_path):
     released = shutil.copy(wheel, tmp_path / "released")
     run("run", "--python", python, status=1).says("k.so holds the kernels of k.cu, but this build")
     run("run", "--python", python, "--build-prebuilt", released)
+    run.write({"k.cu": "#error broken"})
+    run("run", "--python", python, status=1).says("compiled neither them nor k.cu")
 
 
 def test_a_compile_error_that_a_pipe_hides_fails(run):
@@ -120,8 +122,12 @@ def test_a_device_link_is_the_projects(run, flag):
 def test_the_machines_own_headers_and_libraries_are_named_with_their_component(
     run, python, tmp_path
 ):
-    machine = write(tmp_path / "machine", {"curand.h": "int curand();", "r.c": "int curand() { return 0; }"})
-    shell("cc", "-shared", "r.c", "-o", "libcurand.so.10", "-Wl,-soname,libcurand.so.10", cwd=machine)
+    machine = write(
+        tmp_path / "machine", {"curand.h": "int curand();", "r.c": "int curand() { return 0; }"}
+    )
+    shell(
+        "cc", "-shared", "r.c", "-o", "libcurand.so.10", "-Wl,-soname,libcurand.so.10", cwd=machine
+    )
     flags = f"-I{machine} -Xlinker --no-as-needed,{machine}/libcurand.so.10"
     run.write({"k.cu": "#include <curand.h>\n" + KERNEL, "k/__init__.py": ""})
     commit(run.write({"setup.py": SETUP.replace("k.cu -o", f"k.cu {flags} -o")}))

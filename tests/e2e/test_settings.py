@@ -38,7 +38,9 @@ def test_a_config_may_have_any_line_ends_and_merge_keys(fake, end):
     lines = ["# ours", "env: &shared", "  A: a", "  B: b", "verify:", "  env: {<<: *shared, B: c}"]
     lines += ["  tests: [{run: test $A$B = ac, gpus: 0}]"]
     (fake.project / "cuda-ci.yml").write_bytes(end.join(lines).encode())
-    assert fake("run", "--build-jit", "--gpu", "off", "--json").check("tests")["verdict"] == "passed"
+    assert (
+        fake("run", "--build-jit", "--gpu", "off", "--json").check("tests")["verdict"] == "passed"
+    )
 
 
 def test_a_size_without_its_unit_is_refused(fake):
@@ -49,7 +51,10 @@ def test_a_size_without_its_unit_is_refused(fake):
 def test_offline_finds_a_release_however_it_was_asked_for(fake):
     root = fake("setup", "--json", "--cuda-version", "13.0").json["cuda-path"]
     for version in ("13.0.2", "13", "13.0"):
-        assert fake("setup", "--json", "--offline", "--cuda-version", version).json["cuda-path"] == root
+        assert (
+            fake("setup", "--json", "--offline", "--cuda-version", version).json["cuda-path"]
+            == root
+        )
     fake("setup", "--offline", "--cuda-version", "13.0.1", status=3)
     fake("setup", "--offline", "--components", "cublas", status=3)
 
@@ -65,7 +70,9 @@ def chain(length):
         (json.dumps(chain(5000)), "more than 100"),
         ('[{"name": "p0", "vendor": ' + "[" * 200_000 + "]" * 200_000 + "}]", "64 levels deep"),
         (
-            json.dumps([{"name": "p0", "binaryDir": "$env{A}", "environment": {"A": "$env{A}$env{A}"}}]),
+            json.dumps(
+                [{"name": "p0", "binaryDir": "$env{A}", "environment": {"A": "$env{A}$env{A}"}}]
+            ),
             "A refers to itself",
         ),
     ],

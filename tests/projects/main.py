@@ -15,6 +15,7 @@ from pathlib import Path
 
 from comparison import COMPILE, cmake_cache, compile_commands, ninja_folder
 from releases import PROJECTS, TREE, WORK, Project, unpack
+from support.key_audit import uncovered_files
 
 PROGRAM = TREE / "build/systems/cuda-ci/bin/cuda-ci"
 MOST_CONFIG_LINES = 10
@@ -71,6 +72,28 @@ def build_partly(folder: Path, project: Project) -> tuple[str, int, int]:
     assert len(outcomes) >= len(objects), "some compiles did not reach the cache"
     everything = len(fnmatch.filter(targets, "*.o"))
     return f"{len(objects)} of {everything} objects", outcomes.count("1:0"), len(outcomes)
+
+
+def audit_key(folder: Path) -> int:
+    """Traces one compile of each kind of source that was built. Returns how many."""
+    log, place = (folder.parent / f"{folder.name}.log").read_text(errors="replace"), folder
+    if ninja := ninja_folder(folder):
+        log, place = (
+            subprocess.check_output(["ninja", "-C", ninja, "-t", "commands"], text=True),
+            ninja,
+        )
+    commands = {
+        match[1]: line.strip()
+        for line in log.splitlines()
+        if (match := COMPILE.search(line)) and (place / line.split(" -o ")[1].split()[0]).exists()
+    }
+    assert commands, "there is no compile to trace"
+    env = {**os.environ, **json.loads(cuda_ci(folder, "setup", "--json"))["env"]}
+    for command in commands.values():
+        subprocess.run(command, shell=True, cwd=place, env=env, capture_output=True, check=True)  # noqa: S602
+        uncovered = uncovered_files(command, place, env)
+        assert not uncovered, f"the key does not cover: {uncovered}"
+    return len(commands)
 
 
 def copy_of(name: str, first: Path, label: str) -> Path:
@@ -132,10 +155,14 @@ def take_through(name: str, *, whole: bool) -> str:
 
     build = build_whole if whole else lambda folder: build_partly(folder, project)
     reached, _, _ = build(first)
+    traced = audit_key(first)
     _, hits, compiles = build(copy_of(name, first, "second"))
     assert hits == compiles > 0, f"the second build had {hits} hits of {compiles}"
     compared = compare_with_plain_build(name, first)
-    return f"{reached}; {hits} hits of {compiles}; {compared} commands as in a plain build"
+    return (
+        f"{reached}; {hits} hits of {compiles}; {traced} traced; "
+        f"{compared} commands as in a plain build"
+    )
 
 
 def main() -> int:

@@ -1,6 +1,7 @@
 #include "cache/launcher/compiler_identity.hpp"
 
 #include "cache/launcher/protocol.hpp"
+#include "util/elf.hpp"
 #include "util/fingerprint.hpp"
 #include "util/process.hpp"
 #include "util/records.hpp"
@@ -96,17 +97,16 @@ void read_verbose_output(std::string_view text, Examination& found) {
     } else if (line.starts_with("ignoring nonexistent directory")) {
       add_once(found.identity.include_folders, std::string(before_any(after(line, "\""), "\"")));
     } else if (line.starts_with("Selected GCC installation: ")) {
-      found.watched.push_back(fs::path(after(line, ": ")).parent_path());
+      const fs::path all_versions = fs::path(after(line, ": ")).parent_path();
+      append(found.watched, {all_versions, all_versions.parent_path()});
     } else if (line.starts_with("COLLECT_GCC=")) {
       found.driver = after(line, "=");
       found.identity.is_gcc = true;
     } else if (line.starts_with("Reading specs from ") ||
                line.starts_with("Configuration file: ")) {
       add_once(found.programs, fs::path(line.substr(std::min(line.find('/'), line.size()))));
-    } else if (line.starts_with("LIBRARY_PATH=") || line.starts_with("InstalledDir: ")) {
-      // A specs or configuration file may appear there.
-      found.watched.emplace_back(
-          before_any(line.substr(std::min(line.find('/'), line.size())), ":"));
+    } else if (line.starts_with("InstalledDir: ")) {
+      found.watched.emplace_back(after(line, ": "));  // A configuration file may appear there.
     } else if (has(words, "-E") && is_file(words[0])) {
       found.driver = found.identity.is_gcc ? found.driver : fs::path(words[0]);
       add_once(found.programs, fs::path(words[0]));
@@ -122,12 +122,50 @@ void read_verbose_output(std::string_view text, Examination& found) {
   });
 }
 
+/// GCC takes a specs file or a part of itself from the first of its folders that has one.
+Paths places_of_gcc_parts(const fs::path& compiler, const Environment& environment) {
+  const std::string listing = capture({{compiler, "-print-search-dirs"}, environment}).out;
+  // /usr/lib/gcc/TRIPLE, from "install: /usr/lib/gcc/TRIPLE/12/"
+  const fs::path all_versions =
+      fs::path(before_any(after(listing, ": "), "\n")).parent_path().parent_path();
+  const Strings programs{"as", all_versions.filename().native() + "-as", "cc1", "cc1plus"};
+  Paths places{all_versions / "specs"};
+  for_each_line(listing, [&](std::string_view line) {
+    const Strings names = line.starts_with("programs:") ? programs : Strings{"specs"};
+    for (const auto& folder : split(after(line, ": "), ":=")) {
+      for (const auto& name : names) {
+        add_once(places, fs::path(folder) / name);
+      }
+    }
+  });
+  return places;
+}
+
+/// Distributions keep most of Clang and of the assembler in shared libraries.
+Paths libraries_that_compile(const Paths& programs, const Environment& environment) {
+  const auto compiles = [](std::string_view name) {
+    return starts_with_any(trim(name), {"libclang", "libLLVM", "libbfd", "libopcodes", "libisl"});
+  };
+  Paths libraries;
+  for (const auto& program : programs) {
+    if (std::ranges::any_of(ElfFile::read(program).value_or(ElfFile()).needed, compiles)) {
+      const auto loaded =
+          capture({{program}, environment.with({{"LD_TRACE_LOADED_OBJECTS", "1"}})});
+      for_each_line(loaded.out, [&](std::string_view line) {
+        if (const auto path = after(line, "=> "); compiles(line) && path.starts_with('/')) {
+          add_once(libraries, fs::path(path.substr(0, path.rfind(" ("))));
+        }
+      });
+    }
+  }
+  return libraries;
+}
+
 Examination examine_host_compiler(const fs::path& compiler, const Strings& system_flags,
                                   Environment environment) {
   for (const char* name : {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"}) {
     environment.unset(name);
   }
-  environment.unset("LIBRARY_PATH");
   environment.set("LC_ALL", "C");
   Examination found{.programs = {compiler}};
   for (const char* language : {"c++", "c"}) {
@@ -143,6 +181,15 @@ Examination examine_host_compiler(const fs::path& compiler, const Strings& syste
   if (const auto path = environment.find_program(assembler)) {
     found.programs.push_back(*path);
   }
+  for (const auto& library : libraries_that_compile(found.programs, environment)) {
+    found.programs.push_back(library);
+    for (const auto& folder : split(environment.get("LD_LIBRARY_PATH"), ":")) {
+      found.watched.push_back(folder / library.filename());
+    }
+  }
+  if (found.identity.is_gcc) {
+    append(found.watched, places_of_gcc_parts(compiler, environment));
+  }
   return found;
 }
 
@@ -155,8 +202,10 @@ CompilerIdentity identify_nvcc(const fs::path& nvcc, const fs::path& notes) {
 CompilerIdentity identify_host_compiler(const fs::path& compiler, const Strings& system_flags,
                                         const Environment& environment, const fs::path& notes) {
   // PATH itself differs in every pip build, so only what it finds counts.
-  Strings question{compiler, environment.get("GCC_EXEC_PREFIX"), environment.get("COMPILER_PATH"),
-                   environment.find_program("as").value_or("")};
+  Strings question{compiler, environment.find_program("as").value_or("")};
+  for (const char* name : {"GCC_EXEC_PREFIX", "COMPILER_PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH"}) {
+    question.push_back(environment.get(name));
+  }
   append(question, system_flags);
   const auto examine = [&] { return examine_host_compiler(compiler, system_flags, environment); };
   CompilerIdentity identity = remembered(notes, question, examine);

@@ -1,5 +1,6 @@
 #include "cache/launcher/directives.hpp"
 
+#include <array>
 #include <cstring>
 
 namespace cudaci::launcher {
@@ -74,6 +75,27 @@ bool holds(std::string_view text, std::string_view word) {
   return ::memmem(text.data(), text.size(), word.data(), word.size()) != nullptr;
 }
 
+/// C joins adjacent string literals, so a directive may be written in pieces.
+std::string with_literals_joined(std::string_view text) {
+  std::string joined;
+  for (std::size_t quote = 0; (quote = text.find('"')) != std::string_view::npos;) {
+    const std::size_t next = text.find_first_not_of(" \t\r\n\\", quote + 1);
+    const bool is_seam = next != std::string_view::npos && text[next] == '"' &&
+                         text[next - 1] != '\\' && !text.substr(0, quote).ends_with('\\');
+    joined += text.substr(0, quote + (is_seam ? 0 : 1));
+    text.remove_prefix((is_seam ? next : quote) + 1);
+  }
+  return joined.append(text);
+}
+
+bool holds_assembler_include(std::string_view text) {
+  const std::string joined = holds(text, "asm") ? with_literals_joined(text) : "";
+  return std::ranges::any_of(
+      std::array{".incbin", ".INCBIN", ".include \\\"", ".include\\\"", ".include \"",
+                 ".include\\t", ".INCLUDE "},
+      [&](const char* directive) { return holds(text, directive) || holds(joined, directive); });
+}
+
 }  // namespace
 
 Directives scan_directives(std::string_view text) {
@@ -96,11 +118,8 @@ Directives scan_directives(std::string_view text) {
     }
   }
   found.asks_for_own_path = holds(text, "__builtin_FILE") || holds(text, "source_location");
-  for (const char* directive : {".incbin", ".INCBIN", ".include \\\"", ".include\\\"",
-                                ".include \"", ".include\\t", ".INCLUDE "}) {
-    if (holds(text, directive)) {
-      found.unprovable = k_assembler_reads_files;
-    }
+  if (holds_assembler_include(text)) {
+    found.unprovable = k_assembler_reads_files;
   }
   if (holds(text, "__DATE__") || holds(text, "__TIME__") || holds(text, "__TIMESTAMP__")) {
     found.unprovable = "it holds the time of its compilation";

@@ -35,6 +35,9 @@ class FactGatherer {
     for (const auto& path : dependencies) {
       scan(path);
     }
+    if (call.is_nvcc) {
+      scan_headers_of_generated_code();
+    }
     for (const auto& name : call.implied_includes) {
       look_for(name, plain_folder("."), true);
       m_tested.insert(name);
@@ -125,11 +128,28 @@ class FactGatherer {
     }
   }
 
-  void scan(const std::string& path) {
+  /// The host code that nvcc writes for the kernels includes these, and -MD does not list them.
+  void scan_headers_of_generated_code() {
+    Strings names{"crt/host_runtime.h", "crt/func_macro.h", "fatbinary_section.h"};
+    for (std::size_t next = 0; next < names.size(); ++next) {
+      const std::string name = names[next];
+      m_included.insert(name);
+      for (const auto& folder : m_search_folders) {
+        const std::string path = folder + "/" + name;
+        for (const auto& included : is_file(path) ? scan(path) : Strings()) {
+          add_once(names, included);
+          add_once(names, (fs::path(name).parent_path() / included).lexically_normal().native());
+        }
+      }
+    }
+  }
+
+  /// Returns the names that the file includes in quotes, the first time.
+  Strings scan(const std::string& path) {
     const std::string folder = plain_folder(folder_of(path));
     const std::string plain = folder + "/" + path.substr(path.rfind('/') + 1);
     if (!m_read.insert(plain).second) {
-      return;
+      return {};
     }
     m_facts.read.push_back(m_aliases.shorten(plain));
     for (const Strings* folders : {&m_given_folders, &std::as_const(m_search_folders)}) {
@@ -166,6 +186,7 @@ class FactGatherer {
     if (found.computed_include || !found.tested_macros.empty()) {
       m_computing_folders.insert(folder);
     }
+    return found.quoted;
   }
 
   /// A compiler takes NAME.gch in place of the first header, and then lists neither file.

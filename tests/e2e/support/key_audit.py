@@ -12,13 +12,20 @@ from functools import cache
 from pathlib import Path
 
 CALL = re.compile(r'(\w+)\((?:\w+<([^>]*)>)?(?:, )?(?:"((?:[^"\\]|\\.)*)")?(.*)\) += (.*)')
+CALLS = "%file,getdents64,read,pread64,mmap"
+MAPPED = re.compile(r"\d<([^>]*)>")
 OURS = re.compile(r"ccache|cuda-ci-launcher")
 # What any program reads, and what cannot reach an object: the kernel's folders, the C library and
 # its like, and the texts of diagnostics.
 OF_THE_SYSTEM = re.compile(
-    r"/(proc|sys|dev|etc)/|/usr/(share/(locale|zoneinfo)|lib/(locale|os-release))"
+    r"/usr/bin/(da|ba)sh$|/(proc|sys|dev|etc)/|/usr/(share/(locale|zoneinfo)|lib/(locale|os-release))"
     r"|.*/gconv/|.*/(glibc-hwcaps|tls|haswell|x86_64|avx512_1)(/|$)"
     r"|.*/(?!lib(clang|LLVM|bfd|opcodes))[^/]*\.so[.\d]*$"
+)
+# Clang's driver looks for ROCm, CUDA and cross compilers, which a host compile does not use.
+CLANGS_SURVEY = re.compile(
+    r"/opt/rocm|.*/(\.hipVersion|ptxas|cuda\.h|lib/lib|\w+-pc-linux-gnu)$"
+    r"|/usr/lib\w*(/gcc(-cross)?(/[^/]+)?)?$"
 )
 LINKER_INPUT = re.compile(r".*/(crt\w+\.o|lib\w+\.a|liblto_plugin\.so|lto-wrapper)$")
 
@@ -32,9 +39,10 @@ class Accesses:
     """What the processes of one command did with files."""
 
     def __init__(self, command, folder, env, *, by_us):
-        self.read, self.written, self.missed, self.listed = set(), set(), set(), set()
+        self.read, self.written, self.listed = set(), set(), set()
+        self.seen, self.opened, self.missed, self.missed_folders = set(), set(), set(), set()
         with tempfile.TemporaryDirectory() as traces:
-            tracing = ["strace", "-ff", "--seccomp-bpf", "-y", "-e", "trace=%file,getdents64"]
+            tracing = ["strace", "-ff", "--seccomp-bpf", "-y", "-s0", "-e", f"trace={CALLS}"]
             done = subprocess.run(
                 [*tracing, "-o", f"{traces}/t", "sh", "-c", f"exec {command}"],
                 cwd=folder,
@@ -46,8 +54,8 @@ class Accesses:
             assert done.returncode == 0, done.stderr
             for trace in Path(traces).glob("t.*"):
                 self.follow(trace.read_text(errors="replace").splitlines(), folder, by_us)
-        for paths in (self.read, self.missed):
-            paths -= self.written | {path for path in paths if path.startswith(traces)}
+        for paths in (self.read, self.opened, self.missed):
+            paths.difference_update(self.written, [p for p in paths if p.startswith(traces)])
 
     def follow(self, lines, folder, by_us):
         is_ours = True
@@ -60,14 +68,18 @@ class Accesses:
                 continue
             if call == "getdents64":
                 self.listed.add(base)
+            elif call in {"read", "pread64", "mmap"}:
+                self.read.update([base] if base else MAPPED.findall(rest))
             elif "ENOENT" in result or "ENOTDIR" in result:
-                # A shell's and the loader's searches end at a file that is then judged itself.
+                # A search along PATH ends at a program that is then judged itself.
                 if call != "execve":
-                    self.missed.add(plain(path))
+                    (self.missed_folders if path.endswith("/.") else self.missed).add(plain(path))
             elif re.search(r"O_CREAT|O_WRONLY|O_RDWR", rest):
                 self.written.add(plain(path))
-            elif call in {"open", "openat", "execve"} and not re.search("O_PATH|O_DIRE", rest):
-                self.read.add(plain(path))
+            else:
+                kind = {"execve": self.read, "openat": self.opened}.get(call, set())
+                kind.add(plain(path))
+                self.seen.add(plain(path))
 
 
 @cache
@@ -80,8 +92,7 @@ def is_cuda_ci(program):
 
 
 def uncovered_files(command, folder, env):
-    """Runs a shell command of one compile, which must be in the cache, and returns what its key
-    does not cover."""
+    """What the key does not cover of one compile, a shell command that must be in the cache."""
     with tempfile.TemporaryDirectory() as notes:
         log = Path(notes, "compiles")
         log.touch()
@@ -89,7 +100,7 @@ def uncovered_files(command, folder, env):
         cached = {**env, "CUDA_CI_LAUNCHER_NOTES": notes, "CUDA_CI_LAUNCHER_LOG": str(log)}
         hit = Accesses(command, folder, cached, by_us=True)
         assert log.read_text().startswith("1:0"), f"no hit: {log.read_text()[:200]}"
-    uncached = {name: value for name, value in env.items() if "CUDA_CI_LAUNCHER" not in name}
+    uncached = {name: value for name, value in env.items() if not name.startswith("CUDA_CI_")}
     real = Accesses(command, folder, uncached, by_us=False)
     assert any(path.endswith((".h", ".c", ".cu", ".cpp")) for path in real.read)
 
@@ -98,10 +109,24 @@ def uncovered_files(command, folder, env):
         nearest = next(place for place in places if Path(place).exists())
         return nearest in hit.listed or not hit.missed.isdisjoint(places)
 
-    unread = {f"read {path}" for path in real.read - hit.read if Path(path).is_file()}
-    unsought = {f"sought {path}" for path in real.missed if not is_ruled_out(path)}
+    def has_empty_answer(folder):
+        return any(path.startswith(f"{folder}/") for path in hit.missed)
+
+    uncovered = {
+        "read": filter(os.path.isfile, real.read - hit.read),
+        "tested for": filter(os.path.isfile, real.opened - hit.seen),  # As __has_include does.
+        "sought": (path for path in real.missed if not is_ruled_out(path)),
+        "sought the folder": (
+            path
+            for path in real.missed_folders
+            if not (is_ruled_out(path) or has_empty_answer(path))
+        ),
+    }
+    is_clang = any("libclang" in path for path in real.read)
+    exempt = [OF_THE_SYSTEM, LINKER_INPUT, *[CLANGS_SURVEY] * is_clang]
     return sorted(
-        each
-        for each in unread | unsought
-        if not any(kind.match(each.split(" ", 1)[1]) for kind in (OF_THE_SYSTEM, LINKER_INPUT))
+        f"{access} {path}"
+        for access, paths in uncovered.items()
+        for path in paths
+        if not any(kind.match(path) for kind in exempt)
     )

@@ -31,7 +31,7 @@ TEST_CASE("a preset inherits across files, and its macros are its own") {
   write_file(
       project.path() / "base.json",
       R"({"configurePresets": [{"name": "a", "hidden": true, "binaryDir": "out/${presetName}-$env{X}", "environment": {"X": "$penv{Y}1"}},
-                                                                    {"name": "b", "hidden": true, "binaryDir": "no", "generator": "Ninja", "inherits": "b"}]})");
+                                                                    {"name": "b", "hidden": true, "binaryDir": "no", "generator": "Ninja"}]})");
   write_file(
       project.path() / "CMakePresets.json",
       R"({"include": ["base.json"], "configurePresets": [{"name": "ci", "inherits": ["a", "b"]}]})");
