@@ -75,10 +75,10 @@ Supply::Supply(const Plan& plan)
 
 Registries& Supply::registries() {
   if (!m_registries) {
-    const std::string& index = m_plan.settings.index_url;
-    m_registries.emplace(
-        m_http, Url::parse(index.empty() ? default_index_url(m_plan.environment()) : index),
-        Url::parse(m_plan.settings.archives_url));
+    const std::string& named = m_plan.settings.index_url;
+    const std::string index = named.empty() ? default_index_url(m_plan.environment()) : named;
+    log::hide_secrets_in(index);
+    m_registries.emplace(m_http, Url::parse(index), Url::parse(m_plan.settings.archives_url));
   }
   return *m_registries;
 }

@@ -155,7 +155,8 @@ class ProvenanceTracer {
     }
     m_origins[name_of(own.file)].insert(fmt::format(
         "{}, by {}", source.empty() ? "device code" : source, replace_all(compiler, ".real", "")));
-    if (!source.empty()) {
+    // The link chooses the targets of link-time code.
+    if (!source.empty() && !piece.code.has_link_time_code) {
       DeviceCode& unit = m_own.units.emplace_back(piece.code);
       unit.file = own.file;
       unit.source = source;

@@ -129,10 +129,8 @@ def test_a_jit_project_gets_a_cache_folder_for_its_toolchain(fake, index):
         for version in ("13.0", "13.1")
     }
     assert len(folders) == 2
-    assert (
-        fake("run", "--build-jit", "--gpu", "off", "--arch", "90", "--json").json["verdict"]
-        == "passed"
-    )
+    words = ("--gpu", "off", "--arch", "90", "--verify-tests", "[{run: 'true', gpus: 0}]")
+    fake("run", "--build-jit", *words).says("passed (build only)")
     fake("run", "--build-command", "true", "--gpu", "off", "--arch", "90", status=1).says(
         "holds a kernel", "build.jit"
     )
@@ -343,7 +341,7 @@ def test_a_damaged_bundle_is_refused(fake, tmp_path, damage):
     fake.write({"run.sh": "#!/bin/sh\n" + "# padding\n" * 999})
     good, bad = tmp_path / "good.tar", tmp_path / "bad.tar"
     fake("build", "--build-command", "true", "--build-bundle", good)
-    fake("verify", "--build-prebuilt", good, "--build-jit", "--gpu", "off")
+    fake("verify", "--build-prebuilt", good, "--build-jit", "--gpu", "optional")
     data = good.read_bytes()
     bad.write_bytes(
         {

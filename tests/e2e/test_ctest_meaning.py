@@ -121,7 +121,7 @@ def test_each_test_sees_the_same_and_ends_the_same(gpu, tmp_path, count):
         gpu.script(f"ctest -j4 --test-dir build/cuda-ci --output-junit {tmp_path}/x", status=8)
         for case in ET.parse(tmp_path / "x").iter("testcase"):
             reason = "".join(each.get("message") for each in case.iter("skipped"))
-            is_skipped = reason.startswith(("SKIP", "Disabled"))
+            is_skipped = reason.startswith("SKIP") or case.get("status") == "disabled"
             status = "passed" if case.get("status") == "run" else "failed"
             yield case.get("name"), "skipped" if is_skipped else status
 

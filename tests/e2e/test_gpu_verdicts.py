@@ -84,7 +84,7 @@ def test_a_suite_that_proves_nothing_does_not_pass(jit, tests, expected, reason)
 
 
 def test_with_gpu_off_no_test_runs(jit):
-    result = jit("run", "--gpu", "off", "--verify-tests", "touch ran").says("passed (build only)")
+    result = jit("run", "--gpu", "off", "--verify-tests", "touch ran", status=1)
     assert (result.json["scope"], (jit.project / "ran").exists()) == ("build", False)
 
 

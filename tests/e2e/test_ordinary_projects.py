@@ -59,8 +59,8 @@ def test_tests_that_ask_for_no_gpu_run_without_one_and_the_others_are_counted(fa
 
 def test_with_gpu_off_tests_that_did_not_run_are_counted_and_never_passed(fake):
     words = ("--build-command", "true", "--build-jit", "--verify-tests", "[a, b, c]")
-    result = fake("run", "--json", "--gpu", "off", *words).says("Tests not run: 3")
-    assert "tests" not in [check["name"] for check in result.json["checks"]]
+    result = fake("run", "--json", "--gpu", "off", *words, status=1).says("Tests not run: 3")
+    assert result.check("tests")["verdict"] == "not-verified"
 
 
 @pytest.mark.parametrize("runtime", ["cudart", "cudart_static"])

@@ -61,6 +61,7 @@ def test_a_downloaded_wheel_does_not_pass_for_the_source(run, python, tmp_path):
     (wheel,) = run("run", "--python", python).json["build"]["wheels"]
     (tmp_path / "released").mkdir()
     released = shutil.copy(wheel, tmp_path / "released")
+    shutil.rmtree(run.project / "build")
     run("run", "--python", python, status=1).says("k.so holds the kernels of k.cu, but this build")
     run("run", "--python", python, "--build-prebuilt", released)
     run.write({"k.cu": "#error broken"})
