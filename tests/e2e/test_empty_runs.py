@@ -29,7 +29,7 @@ def off(real):
 
 @pytest.mark.parametrize("build", ["--build-command=true", "--build-jit"])
 def test_an_empty_folder_is_not_green(off, build):
-    assert off("run", build, status=1).json["verdict"] != "passed"
+    assert off("run", build, status=1, env={"CUDA_CI_ARCH": None}).json["verdict"] == "not-verified"
 
 
 def test_each_name_and_label_must_match_a_test(off):
