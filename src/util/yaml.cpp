@@ -103,7 +103,7 @@ class TreeBuilder : public YAML::EventHandler {
     if (found == map.children.end()) {
       return;
     }
-    const YamlNode merged = *found;
+    const YamlNode merged = std::move(*found);
     map.children.erase(found);
     std::set<std::string> keys;
     std::ranges::transform(map.children, std::inserter(keys, keys.end()), &YamlNode::key);

@@ -60,8 +60,9 @@ void ChangeWatch::read_events() {
       m_touched.emplace(event.wd, before_any(rest.substr(sizeof event, event.len), {"\0", 1}));
       // Events were lost, or the folder is gone and a new one may have its inode.
       if ((event.mask & (IN_Q_OVERFLOW | IN_IGNORED)) != 0) {
-        std::erase_if(m_watches,
-                      [&](const auto& each) { return event.wd < 0 || each.second == event.wd; });
+        std::erase_if(m_watches, [lost = event.wd](const auto& each) {
+          return lost < 0 || each.second == lost;
+        });
       }
       rest.remove_prefix(sizeof event + event.len);
     }
