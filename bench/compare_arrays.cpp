@@ -2,7 +2,8 @@
 
 #include <iostream>
 
-#include "util/units.hpp"
+#include "base/os/files.hpp"
+#include "base/text/units.hpp"
 #include "verify/kernels/comparison.hpp"
 
 int main(int /*argc*/, char** argv) {

@@ -18,9 +18,6 @@ endforeach()
 find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
-add_library(xxhash_headers INTERFACE)
-target_include_directories(xxhash_headers SYSTEM INTERFACE ${XXHASH_INCLUDE_DIR})
-
 add_library(cuda_ci_process INTERFACE)
 if(Boost_VERSION VERSION_LESS 1.86)
   target_link_libraries(cuda_ci_process INTERFACE Boost::headers)
@@ -33,5 +30,6 @@ endif()
 
 add_library(cuda_ci_dependencies INTERFACE)
 target_link_libraries(cuda_ci_dependencies INTERFACE ${archive_libraries} PkgConfig::libraries fmt::fmt
-                      nlohmann_json::nlohmann_json cxxopts::cxxopts ${CMAKE_DL_LIBS})
-target_include_directories(cuda_ci_dependencies SYSTEM INTERFACE ${ARCHIVE_INCLUDE_DIR} ${TOML_INCLUDE_DIR})
+                      nlohmann_json::nlohmann_json cxxopts::cxxopts cuda_ci_process Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(cuda_ci_dependencies SYSTEM INTERFACE ${ARCHIVE_INCLUDE_DIR} ${TOML_INCLUDE_DIR}
+                           ${XXHASH_INCLUDE_DIR})

@@ -1,21 +1,18 @@
 #include <cstdlib>
 
-#include "cache/actions_cache.hpp"
-#include "cache/jit_cache.hpp"
+#include "app/pipeline.hpp"
 #include "cli/commands.hpp"
-#include "cli/pipeline.hpp"
-#include "config/action_inputs.hpp"
+#include "compiler_cache/actions_cache.hpp"
+#include "project/git.hpp"
 #include "report/github.hpp"
-#include "report/terminal.hpp"
-#include "util/log.hpp"
-#include "util/stopwatch.hpp"
+
 namespace cudaci {
 namespace {
 
 /// Sets the toolchain up, since the cache's key depends on it, and says what to restore.
 Variables prepare(Pipeline& pipeline, bool uses_actions_cache) {
   const Plan& plan = pipeline.plan();
-  if (plan.build_system == "prebuilt" || !pipeline.gpu_allows_start()) {
+  if (plan.is_prebuilt() || !pipeline.gpu_allows_start()) {
     return {};
   }
   const Setup& setup = pipeline.set_up();
@@ -31,9 +28,10 @@ Variables prepare(Pipeline& pipeline, bool uses_actions_cache) {
   const Strings identity{toolchain.identity,
                          toolchain.host_compiler ? toolchain.host_compiler->describe() : "",
                          join(architecture_texts(toolchain.architectures), ",")};
-  const ActionsCache cache = ActionsCache::make(plan.settings, plan.environment(), identity,
+  const ActionsCache cache = ActionsCache::make(plan.environment, plan.settings.action.cache_suffix,
+                                                plan.invocation.secrets, identity,
                                                 checkout ? checkout->commits : Strings());
-  const ActionSettings& wishes = plan.settings.action;
+  const ActionOptions& wishes = plan.settings.action;
   // Where later steps build, only the post step of actions/cache comes after them.
   const bool saves_at_job_end = wishes.save_cache && !plan.stages.build && !plan.stages.verify;
   const char* restore = wishes.restore_cache ? "now" : "no";
@@ -46,7 +44,7 @@ Variables prepare(Pipeline& pipeline, bool uses_actions_cache) {
 Variables toolchain_outputs(const Setup& setup) {
   const Toolchain& toolchain = setup.toolchain;
   const bool has_cudnn = toolchain.components.contains("cudnn");
-  return {{"cuda-version", toolchain.cuda_version},
+  return {{"cuda-version", toolchain.cuda_version.text()},
           {"cuda-path", toolchain.root},
           {"nvcc-path", toolchain.nvcc()},
           {"cache-dir", setup.cache.folder},
@@ -65,15 +63,16 @@ Paths cache_contents(const fs::path& folder) {
 }
 
 void run_stages(Pipeline& pipeline, Report& report, bool uses_actions_cache, Variables& outputs) {
-  pipeline.supply().reuse_earlier_answers();
+  pipeline.plan().resolver.reuse_earlier_answers();
   if (!pipeline.gpu_allows_start()) {
     return;
   }
   const Setup& setup = pipeline.set_up();
   show_toolchain(setup.toolchain);
   outputs = toolchain_outputs(setup);
-  export_to_later_steps(setup.exports, Environment::current());
   const Plan& plan = pipeline.plan();
+  export_to_later_steps(setup.exports, plan.invocation.secrets, plan.invocation.environment);
+
   const bool may_save = uses_actions_cache && plan.settings.action.save_cache &&
                         setup.cache.is_on() && (plan.stages.build || plan.stages.verify);
   if (uses_actions_cache) {
@@ -96,7 +95,7 @@ void run_stages(Pipeline& pipeline, Report& report, bool uses_actions_cache, Var
   constexpr std::uint64_t margin = 2;
   trim_compiler_cache(setup.cache, plan.settings.cache.size,
                       used_all_it_needs ? static_cast<std::uint64_t>(watch.seconds()) + margin : 0,
-                      plan.environment());
+                      plan.environment);
   outputs["save"] = "true";
 }
 
@@ -105,7 +104,7 @@ void run_stages(Pipeline& pipeline, Report& report, bool uses_actions_cache, Var
 /// `action prepare` and `action run`: the steps of action.yml before and after the restore.
 int command_action(const CommandLine& given_line) {
   const bool prepares = given_line.operands == Strings{"prepare"};
-  const Environment environment = Environment::current();
+  const Environment& environment = given_line.environment;
   CommandLine line = given_line;
   Settings settings;
   Report report;
@@ -114,25 +113,27 @@ int command_action(const CommandLine& given_line) {
   bool uses_actions_cache = false;
   attempt(report, [&] {
     const CommandsStopped stopped(environment);
-    line.given = read_action_inputs(environment.get(k_inputs_variable));
-    settings = settings_of(line);
-    if (belongs_in_image(settings)) {
+    line.given =
+        read_action_inputs(environment.get(k_inputs_variable), all_options(), line.secrets);
+    settings = line.read_settings();
+    if (belongs_in_image(line, settings)) {
       return;
     }
-    ::unsetenv(k_inputs_variable);  // It may hold secrets that no build should see.
-    uses_actions_cache = ActionsCache::is_wanted(settings, environment);
+    line.environment.unset(k_inputs_variable);  // It may hold secrets that no build should see.
+    uses_actions_cache =
+        ActionsCache::is_wanted(settings.cache, settings.action.enable_cache, environment);
     if (uses_actions_cache) {
       settings.cache.dir = fs::path(environment.get("GITHUB_WORKSPACE")) / ActionsCache::k_path;
     }
-    pipeline.emplace(line, settings, std::nullopt, report);
+    pipeline.emplace(line, settings, settings.stages, report);
     settings = prepares ? settings : pipeline->settle_settings();
   });
-  if (!report.error && belongs_in_image(settings)) {
+  if (!report.error && belongs_in_image(line, settings)) {
     pipeline.reset();
-    ::setenv(k_inputs_variable, environment.get(k_inputs_variable).c_str(), 1);
-    return run_in_image_if_set(line, settings).value_or(1);
+    line.environment = environment;
+    return run_in_image(line, settings);
   }
-  run_and_show(report, [&] {
+  run_and_show(line, report, [&] {
     if (pipeline && prepares) {
       outputs = prepare(*pipeline, uses_actions_cache);
     } else if (pipeline) {
@@ -144,9 +145,9 @@ int command_action(const CommandLine& given_line) {
   const bool goes_on = prepares && !report.error && report.verification.checks.empty();
   if (!goes_on) {
     if (report.verifies || report.verdict() == Verdict::failed) {
-      outputs["verdict"] = verdict_name(report.verdict());
+      outputs["verdict"] = name_of(report.verdict());
     }
-    publish(report, settings);
+    publish(report, {environment, settings.junit});
   }
   write_step_outputs(outputs, environment);
   return goes_on ? 0 : static_cast<int>(report.exit_code());

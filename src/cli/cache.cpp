@@ -1,12 +1,9 @@
-#include <fmt/format.h>
-
-#include "cache/ccache_program.hpp"
-#include "cache/compiler_cache.hpp"
+#include "app/plan.hpp"
+#include "base/os/log.hpp"
+#include "base/os/system.hpp"
+#include "base/text/units.hpp"
 #include "cli/commands.hpp"
-#include "store/upkeep.hpp"
-#include "util/json.hpp"
-#include "util/log.hpp"
-#include "util/suggest.hpp"
+
 namespace cudaci {
 namespace {
 
@@ -52,22 +49,20 @@ int command_cache(const CommandLine& line) {
   if (!has(actions, action)) {
     throw usage_error(fmt::format("`cache` cannot '{}'", action), suggest(action, actions));
   }
-  const Plan plan = make_plan(settings_of(line), Environment::current(), {});
-  const Supply supply(plan);
-  const fs::path folder = compiler_cache_folder(plan.settings);
+  const Plan plan(line, line.read_settings());
+  const fs::path folder = plan.cache_folder();
   if (action == "clear") {
-    prune(supply.store(), 0);
-    remove_tree(supply.store().notes() / "answers");
-    remove_tree(supply.store().notes() / "ccache");
-    clear_compiler_cache(plan.settings);
+    prune(plan.store, 0);
+    remove_tree(plan.store.memos() / "answers");
+    remove_tree(plan.store.memos() / "ccache");
+    clear_compiler_cache(plan.settings.cache, plan.store);
   } else if (action == "prune") {
-    prune(supply.store(), plan.settings.store_size);
+    prune(plan.store, plan.settings.store_size);
     if (is_folder(folder)) {
-      trim_compiler_cache({folder, obtain_ccache(plan, supply)}, plan.settings.cache.size, 0,
-                          plan.environment());
+      trim_compiler_cache({folder, plan.ccache()}, plan.settings.cache.size, 0, plan.environment);
     }
   }
-  show(supply.store(), folder, plan.settings.json);
+  show(plan.store, folder, plan.settings.json);
   return 0;
 }
 

@@ -1,13 +1,11 @@
-#include "cli/command_line.hpp"
-
 #include <fmt/format.h>
 
 // Compiling its regular expressions would take longer than a warm set-up.
 #define CXXOPTS_NO_REGEX
 #include <cxxopts.hpp>
 
-#include "config/option.hpp"
-#include "util/suggest.hpp"
+#include "cli/command_line.hpp"
+
 namespace cudaci {
 namespace {
 
@@ -72,8 +70,8 @@ Strings with_switch_values_attached(const Strings& arguments) {
 
 }  // namespace
 
-CommandLine CommandLine::parse(const Strings& typed) {
-  CommandLine line{typed, fs::current_path()};
+CommandLine CommandLine::parse(const Strings& typed, Secrets& secrets) {
+  CommandLine line{{typed, Environment::current().in(fs::current_path()), secrets}};
   const Strings arguments = with_switch_values_attached(typed);
   const auto end = end_of_own_arguments(arguments);
   std::vector<const char*> own{"cuda-ci"};

@@ -1,22 +1,19 @@
 #pragma once
 
-#include "config/load.hpp"
+#include "app/invocation.hpp"
+
 namespace cudaci {
 
-struct CommandLine {
-  /// All arguments, as they were given.
-  Strings arguments;
-  fs::path start_folder;
+struct CommandLine : Invocation {
   std::string command;
   /// The words after the command that are no flags; for exec, the program and its arguments.
   Strings operands;
-  GivenValues given;
   std::string shell;
   bool wants_help = false;
   bool wants_version = false;
 
   /// Throws a usage error, with the nearest flag for an unknown one.
-  static CommandLine parse(const Strings& typed);
+  static CommandLine parse(const Strings& typed, Secrets& secrets);
   /// Refuses more than `most` operands.
   void allow_operands(std::size_t most) const;
 };

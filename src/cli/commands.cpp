@@ -1,29 +1,24 @@
 #include "cli/commands.hpp"
 
-#include <fmt/format.h>
-#include <malloc.h>
-#include <unistd.h>
-
+#include "base/os/log.hpp"
+#include "base/os/system.hpp"
 #include "build_info.hpp"
-#include "config/reference.hpp"
-#include "gpu/trial_kernels.hpp"
-#include "util/bugs.hpp"
-#include "util/log.hpp"
-#include "util/process_tree.hpp"
-#include "util/suggest.hpp"
-#include "verify/bazel_test_wrapper.hpp"
-#include "verify/kernels/launch.hpp"
+#include "bundle/bundle.hpp"
+#include "gpu/devices.hpp"
+#include "verify/kernels/steps.hpp"
+
 namespace cudaci {
 namespace {
 
 int command_schema(const CommandLine& line) {
   line.allow_operands(0);
-  print(config_schema());
+  print(config_schema(all_options()));
   return 0;
 }
 
 int command_reference(const CommandLine& line) {
-  print(line.operands.at(0) == "inputs" ? action_inputs_block() : settings_page());
+  print(line.operands.at(0) == "inputs" ? action_inputs_block(all_options())
+                                        : settings_page(all_options()));
   return 0;
 }
 
@@ -57,20 +52,18 @@ const CommandEntry& find_command(const std::string& name) {
   throw usage_error(fmt::format("unknown command '{}'", name), suggest(name, names));
 }
 
-int dispatch(const Strings& arguments) {
+int dispatch(const Strings& arguments, Secrets& secrets) {
   if (!arguments.empty() && arguments[0] == k_gpu_command) {
     return run_gpu_helper(arguments);
   }
-  // Or glibc keeps the ranges of a download in one heap for each thread, long after they are freed.
-  ::mallopt(M_MMAP_THRESHOLD, static_cast<int>(k_mib));
-  ::mallopt(M_ARENA_MAX, 2);
+  release_memory_early();
   stop_process_tree_on_signal();
   report_crashes_as_bugs();
   if (!arguments.empty() && arguments[0] == k_bazel_test_command) {
     return run_bazel_test({arguments.begin() + 1, arguments.end()}, Environment::current());
   }
-  log::hide_secrets_in(join(arguments, " "));
-  const CommandLine line = CommandLine::parse(arguments);
+  secrets.add_those_in(join(arguments, " "));
+  const CommandLine line = CommandLine::parse(arguments, secrets);
   if (line.wants_version) {
     print(fmt::format("cuda-ci {}\n", k_version));
     return 0;
@@ -158,26 +151,20 @@ const std::vector<CommandEntry>& all_commands() {
   return commands;
 }
 
-Settings settings_of(const CommandLine& line) {
-  enter_project(line.given, Environment::current());
-  return load_settings(line.given, Environment::current());
-}
-
-void print(std::string_view text) {
-  if (!write_all(STDOUT_FILENO, text)) {
-    throw file_error("write", "the standard output", errno);
-  }
-}
-
 int run_cuda_ci(const Strings& arguments) {
+  Secrets secrets;
+  log::mask_with(&secrets);
+  int status = 0;
   try {
-    return dispatch(arguments);
+    status = dispatch(arguments, secrets);
   } catch (const std::exception& problem) {
     const Error error = as_error(problem);
     log::error(error);
-    wait_here_if_stopping();
-    return static_cast<int>(error.code());
+    status = static_cast<int>(error.code());
   }
+  wait_here_if_stopping();
+  log::mask_with(nullptr);
+  return status;
 }
 
 }  // namespace cudaci

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command_line.hpp"
-#include "plan/plan.hpp"
+
 namespace cudaci {
 
 struct CommandEntry {
@@ -17,11 +17,6 @@ const std::vector<CommandEntry>& all_commands();
 
 /// Everything that main does.
 int run_cuda_ci(const Strings& arguments);
-
-/// Enters the project's folder and reads its settings.
-Settings settings_of(const CommandLine& line);
-/// Writes data to stdout.
-void print(std::string_view text);
 
 int command_stages(const CommandLine& line);
 int command_env(const CommandLine& line);

@@ -1,72 +1,71 @@
-#include <fmt/format.h>
-
-#include "build/python_setup.hpp"
-#include "cache/ccache_program.hpp"
+#include "app/plan.hpp"
+#include "base/text/units.hpp"
+#include "builders/python_setup.hpp"
 #include "cli/commands.hpp"
-#include "store/installer.hpp"
-#include "store/upkeep.hpp"
-#include "toolchain/glibc_mend.hpp"
+#include "compiler/protocol.hpp"
+#include "machine/parallelism.hpp"
+#include "toolchain/installer.hpp"
 #include "toolchain/requirements.hpp"
-#include "toolchain/setup.hpp"
-#include "toolchain/sources.hpp"
-#include "util/json.hpp"
-#include "util/log.hpp"
-#include "util/parallel.hpp"
+
 namespace cudaci {
 namespace {
 
+enum class State : std::uint8_t { ok, note, problem };
+inline Strings names_of(State /*any*/) { return {"ok", "note", "problem"}; }
+
 struct Finding {
   std::string topic;
-  /// "ok", "note" or "problem"
-  std::string state;
+  State state = State::ok;
   std::string text;
   std::string hint;
 };
 using Findings = std::vector<Finding>;
 
 void examine_machine(const Plan& plan, Findings& findings) {
-  const Resources resources = plan.machine.resources();
+  const Resources resources = Resources::read(usable_cores());
   findings.push_back(
-      {"machine", "ok",
-       fmt::format("{}, glibc {}, {} cores, {}; builds run {} jobs", Platform::host().name(),
-                   Platform::host().glibc.text(), resources.cores, format_size(resources.memory),
-                   size_parallelism(resources, plan.settings.build, plan.environment()).jobs)});
-  const GpuSurvey& survey = plan.machine.working_gpus();
+      {"machine", State::ok,
+       fmt::format(
+           "{}, glibc {}, {} cores, {}; builds run {} jobs", host_platform().name(),
+           host_platform().glibc.text(), resources.cores, format_size(resources.memory),
+           size_parallelism(resources, plan.settings.build.parallelism, plan.environment).jobs)});
+  const GpuSurvey& survey = plan.gpus.working();
   if (survey.gpus.empty()) {
-    findings.push_back({"gpu", "note", survey.problem,
+    findings.push_back({"gpu", State::note, survey.problem,
                         survey.hint + "; without one, `run` needs --gpu optional or off"});
   } else {
-    findings.push_back({"gpu", "ok",
+    findings.push_back({"gpu", State::ok,
                         fmt::format("{}, with a driver for CUDA {}", survey.describe(),
                                     survey.driver.value_or(Version{0}).text())});
   }
   const auto [system, file] = detect_build_system(plan.settings.project);
-  findings.push_back({"project", system.empty() ? "note" : "ok",
-                      system.empty() ? "no known build system in " + plan.settings.project.string()
-                                     : fmt::format("{}, because of {}", system, file)});
+  findings.push_back({"project", system == nullptr ? State::note : State::ok,
+                      system == nullptr
+                          ? "no known build system in " + plan.settings.project.string()
+                          : fmt::format("{}, because of {}", system->name, file)});
 }
 
 void examine_python(const Plan& plan, Findings& findings) {
   const Settings& settings = plan.settings;
-  const bool is_package = detect_build_system(settings.project).first == "pip";
+  const bool is_package = detect_build_system(settings.project).first == find_build_system("pip");
   if (!is_package && settings.python.empty()) {
     return;
   }
   try {
-    const PythonEnvironment python(plan.python(), plan.environment());
-    const Strings lacking =
-        unmet_requirements(is_package ? build_requirements(plan) : Strings(), python);
-    Finding finding{"python", "ok",
+    const PythonEnvironment python = plan.python.inspect();
+    const Strings lacking = unmet_requirements(
+        is_package ? build_requirements(build_request(plan)) : Strings(), python);
+    Finding finding{"python", State::ok,
                     fmt::format("{} ({})", python.python().string(), python.version().text())};
     if (!lacking.empty()) {
-      finding = {"python", "note", finding.text + " lacks " + join(lacking, ", "),
+      finding = {"python", State::note, finding.text + " lacks " + join(lacking, ", "),
                  python.is_externally_managed()
                      ? "`cuda-ci build` makes a .venv in the project, and installs them there"
                      : "`cuda-ci build` installs them"};
     }
     findings.push_back(finding);
   } catch (const Error& problem) {
-    findings.push_back({"python", "note", problem.what(), problem.hint()});
+    findings.push_back({"python", State::note, problem.what(), problem.hint()});
   }
 }
 
@@ -82,7 +81,7 @@ bool examine_store(const Store& store, Findings& findings) {
       continue;
     }
     store.remove(entries[i]);
-    findings.push_back({"store", "note",
+    findings.push_back({"store", State::note,
                         fmt::format("{} was damaged ({}); it is removed, to be installed again",
                                     entries[i], damage[i])});
   }
@@ -90,67 +89,69 @@ bool examine_store(const Store& store, Findings& findings) {
     return true;
   }
   findings.push_back(
-      {"store", "ok",
+      {"store", State::ok,
        fmt::format("{} entries in {}, all whole", entries.size(), store.root().string())});
   return false;
 }
 
 /// Says what set-up would do, without downloading a toolchain that was never asked for.
 void examine_missing_toolchain(const Plan& plan, const Resolution& resolution, Findings& findings) {
-  findings.push_back({"toolchain", "note",
+  findings.push_back({"toolchain", State::note,
                       fmt::format("CUDA {} from {} is not installed yet", resolution.cuda_version,
-                                  resolution.source),
+                                  name_of(resolution.source)),
                       "run `cuda-ci setup`"});
   const Version release = Version::of(resolution.cuda_version);
   const CompilerLimits limits = CompilerLimits::known_for(release);
   Strings refused;
-  const auto compiler = plan.machine.choose_host_compiler(limits, refused);
+  const auto compiler = plan.compilers.choose(limits, refused);
   if (!compiler) {
     throw unavailable(
         fmt::format("CUDA {} needs {}, and there is {}", release.text(), limits.describe(),
                     refused.empty() ? "none" : "only " + join(refused, ", ")),
         "install one");
   }
-  findings.push_back({"compiler", "ok", compiler->describe()});
+  findings.push_back({"compiler", State::ok, compiler->describe()});
 }
 
-void examine_toolchain(const Plan& plan, Supply& supply, bool reinstall, Findings& findings) {
-  if (const auto request = request_of(plan);
-      request && !reinstall && plan.settings.source != "python") {
-    const Resolution resolution = supply.resolve(*request);
+void examine_toolchain(Plan& plan, bool reinstall, Findings& findings) {
+  const ToolchainRequest asked = toolchain_request(plan);
+  if (const auto request = packages_request(plan); request && !reinstall && asked.source.installs) {
+    const Resolution resolution = plan.resolver.resolve(*request);
     // With PyTorch's wheels, the root is another than the resolution's own.
     const bool has_compiler =
         plan.uses_torch() &&
-        supply.store().has(entry_of(find_package(resolution.packages, "nvcc").value()));
-    if (!has_compiler && !is_installed(supply.store(), resolution)) {
+        plan.store.has(entry_of(find_package(resolution.packages, "nvcc").value()));
+    if (!has_compiler && !is_installed(plan.store, resolution)) {
       return examine_missing_toolchain(plan, resolution, findings);
     }
   }
-  const Toolkit toolkit = obtain_toolkit(plan, supply);
+  const Toolkit toolkit = asked.source.obtain(asked, plan.store, plan.resolver);
   Strings components;
   for (const auto& [name, version] : toolkit.components) {
     components.push_back(name + " " + version);
   }
-  findings.push_back({"toolchain", "ok",
-                      fmt::format("CUDA {} from {}, in {}: {}", toolkit.cuda_version,
+  findings.push_back({"toolchain", State::ok,
+                      fmt::format("CUDA {} from {}, in {}: {}", toolkit.cuda_version.text(),
                                   toolkit.source, toolkit.root.string(), join(components, ", "))});
   if (const Strings mended = mended_functions(toolkit.root); !mended.empty()) {
     findings.push_back(
-        {"glibc", "ok",
+        {"glibc", State::ok,
          fmt::format(
              "the root's {} is mended: {} are noexcept wherever glibc 2.41 or later says so",
              k_math_header, join(mended, ", "))});
   }
-  const Toolchain toolchain = complete_toolchain(plan, supply.store(), toolkit, true);
+  const Toolchain toolchain =
+      complete_toolchain(toolkit, asked, plan.compilers, plan.gpus, plan.store, true);
   findings.push_back(
-      {"compiler", "ok", toolchain.host_compiler.value_or(HostCompiler()).describe()});
+      {"compiler", State::ok, toolchain.host_compiler.value_or(HostCompiler()).describe()});
   if (!toolchain.architectures.empty()) {
-    findings.push_back({"arch", "ok", join(architecture_texts(toolchain.architectures), ", ")});
+    findings.push_back(
+        {"arch", State::ok, join(architecture_texts(toolchain.architectures), ", ")});
   }
-  if (const auto& driver = plan.machine.gpus().driver;
-      driver && driver->part(0) < Version::of(toolkit.cuda_version).part(0)) {
+  if (const auto& driver = plan.gpus.listed().driver;
+      driver && driver->part(0) < toolkit.cuda_version.part(0)) {
     throw unavailable(fmt::format("the driver supports CUDA {}, which is too old for {}",
-                                  driver->text(), toolkit.cuda_version),
+                                  driver->text(), toolkit.cuda_version.text()),
                       "upgrade the driver, or choose an older cuda-version");
   }
 }
@@ -159,32 +160,31 @@ void examine_toolchain(const Plan& plan, Supply& supply, bool reinstall, Finding
 
 int command_doctor(const CommandLine& line) {
   line.allow_operands(0);
-  const Plan plan = make_plan(settings_of(line), Environment::current(), {});
-  Supply supply(plan);
+  Plan plan(line, line.read_settings());
   Findings findings;
   examine_machine(plan, findings);
   examine_python(plan, findings);
-  const bool was_damaged = examine_store(supply.store(), findings);
+  const bool was_damaged = examine_store(plan.store, findings);
   ExitCode status = ExitCode::success;
   try {
-    examine_toolchain(plan, supply, was_damaged, findings);
+    examine_toolchain(plan, was_damaged, findings);
   } catch (const Error& problem) {
-    findings.push_back({"toolchain", "problem", problem.what(), problem.hint()});
+    findings.push_back({"toolchain", State::problem, problem.what(), problem.hint()});
     status = problem.code();
   }
-  const fs::path ccache = plan.settings.cache.enabled ? obtain_ccache(plan, supply) : fs::path();
-  findings.push_back({"ccache", ccache.empty() ? "note" : "ok",
+  const fs::path ccache = plan.settings.cache.enabled ? plan.ccache() : fs::path();
+  findings.push_back({"ccache", ccache.empty() ? State::note : State::ok,
                       ccache.empty() ? "none, so builds are not cached" : ccache.string()});
 
   Json json{{"findings", Json::array()}};
   std::string text;
   for (const auto& [topic, state, what, hint] : findings) {
     json["findings"].push_back(
-        {{"topic", topic}, {"state", state}, {"text", what}, {"hint", hint}});
-    text += fmt::format("{:8}{:10}{}\n", state, topic, what) +
+        {{"topic", topic}, {"state", name_of(state)}, {"text", what}, {"hint", hint}});
+    text += fmt::format("{:8}{:10}{}\n", name_of(state), topic, what) +
             (hint.empty() ? "" : fmt::format("{:18}hint: {}\n", "", hint));
   }
-  print(log::without_secrets(plan.settings.json ? to_text(json) + "\n" : text));
+  print(line.secrets.mask(plan.settings.json ? to_text(json) + "\n" : text));
   return static_cast<int>(status);
 }
 

@@ -1,16 +1,15 @@
+#include "app/pipeline.hpp"
 #include "cli/commands.hpp"
-#include "cli/pipeline.hpp"
-#include "util/process.hpp"
-#include "util/process_tree.hpp"
+
 namespace cudaci {
 
 int command_exec(const CommandLine& line) {
   if (line.operands.empty()) {
     throw usage_error("exec needs a command", "write `cuda-ci exec -- nvcc --version`");
   }
-  const Settings settings = settings_of(line);
-  if (const auto status = run_in_image_if_set(line, settings)) {
-    return *status;
+  const Settings settings = line.read_settings();
+  if (belongs_in_image(line, settings)) {
+    return run_in_image(line, settings);
   }
   Report report;
   Pipeline pipeline(line, settings, Stages(), report);

@@ -1,7 +1,6 @@
-#include <fmt/format.h>
-
+#include "base/os/system.hpp"
 #include "cli/commands.hpp"
-#include "config/option.hpp"
+
 namespace cudaci {
 namespace {
 

@@ -1,12 +1,10 @@
-#include <fmt/format.h>
-
+#include "app/plan.hpp"
+#include "base/os/log.hpp"
 #include "build_info.hpp"
 #include "cli/commands.hpp"
-#include "packages/catalog.hpp"
-#include "plan/project_survey.hpp"
-#include "toolchain/sources.hpp"
-#include "util/json.hpp"
-#include "util/log.hpp"
+#include "compiler/protocol.hpp"
+#include "project/project_survey.hpp"
+
 namespace cudaci {
 namespace {
 
@@ -16,10 +14,10 @@ std::string yaml_list(const Strings& items) {
 
 void drop_what_is_not_offered(Registries& registries, const Request& bare, Strings& components) {
   // If this fails, the trouble is not with a component.
-  registries.resolve(bare, Platform::host());
+  registries.resolve(bare, host_platform());
   std::erase_if(components, [&](const std::string& name) {
     try {
-      registries.resolve({bare.cuda_version, bare.source, {{name, {}}}}, Platform::host());
+      registries.resolve({bare.cuda_version, bare.source, {{name, {}}}}, host_platform());
       return false;
     } catch (const Error& problem) {
       log::warn("{} is left out: {}", name, problem.what());
@@ -29,9 +27,9 @@ void drop_what_is_not_offered(Registries& registries, const Request& bare, Strin
 }
 
 /// The release to write, with those of `found` that it offers on this platform added to `request`.
-std::string settle_toolchain(const Plan& plan, Strings found, Request& request) {
+std::string settle_toolchain(Plan& plan, Strings found, Request& request) {
   // It is for the accelerator of NVIDIA's Tegra boards.
-  if (Platform::host().machine != "aarch64") {
+  if (host_platform().machine != "aarch64") {
     std::erase(found, "cudla");
   }
   std::string version = plan.settings.cuda_version;
@@ -39,13 +37,12 @@ std::string settle_toolchain(const Plan& plan, Strings found, Request& request) 
     version = "torch";
   }
   try {
-    Supply supply(plan);
     if (version.empty()) {
-      version = Version::of(supply.resolve({}).cuda_version).first(2).text();
+      version = Version::of(plan.resolver.resolve({}).cuda_version).first(2).text();
     }
-    if (Version::parse(version) && !found.empty() &&
-        is_one_of(plan.settings.source, {"auto", "wheels", "archives"})) {
-      drop_what_is_not_offered(supply.registries(), {version, plan.settings.source}, found);
+    const auto kind = choose_source(plan.settings.source, {}).installs;
+    if (Version::parse(version) && !found.empty() && kind) {
+      drop_what_is_not_offered(plan.resolver.registries(), {version, *kind}, found);
     }
   } catch (const Error& problem) {
     log::warn("{}: {}",
@@ -60,16 +57,17 @@ std::string settle_toolchain(const Plan& plan, Strings found, Request& request) 
 
 std::string build_section(const Plan& plan, const ProjectSurvey& survey) {
   std::string lines;
-  if (!survey.options.empty() && is_one_of(plan.build_system, {"cmake", "pip"})) {
+  if (!survey.options.empty() &&
+      (plan.build_system == find_build_system("cmake") || plan.builds_wheels())) {
     lines += fmt::format("  args: [-D{}=ON]  # off by default\n", join(survey.options, "=ON, -D"));
   }
-  if (survey.compiles_at_run_time && plan.build_system == "pip") {
+  if (survey.compiles_at_run_time && plan.builds_wheels()) {
     lines += "  jit: true  # it compiles its kernels at run time\n";
   }
   return lines.empty() ? "" : "build:\n" + lines;
 }
 
-std::string config_text(const Plan& plan) {
+std::string config_text(Plan& plan) {
   const ProjectSurvey survey = ProjectSurvey::of(plan.settings.project);
   Request request{.components = plan.settings.components};
   const std::string version = settle_toolchain(plan, survey.components, request);
@@ -87,9 +85,13 @@ std::string config_text(const Plan& plan) {
   if (!request.components.empty()) {
     text += "components: " + yaml_list(request.component_texts()) + "\n";
   }
-  text += plan.settings.arch.empty()
+  Strings arch;
+  for (const auto& choice : plan.settings.arch) {
+    arch.push_back(choice.text());
+  }
+  text += arch.empty()
               ? "# arch: [80, 90]  # to build for these, and to check that the binaries hold them\n"
-              : "arch: [" + join(plan.settings.arch, ", ") + "]\n";
+              : "arch: [" + join(arch, ", ") + "]\n";
   if (!survey.force_variables.empty()) {
     text += "env:  # or setup.py downloads a released wheel, or builds no kernel without a GPU\n";
   }
@@ -108,7 +110,7 @@ std::string config_text(const Plan& plan) {
 
 std::string workflow_text(const Plan& plan) {
   const std::string folder = plan.settings.project.lexically_relative(plan.source_root);
-  const bool has_uv_lock = plan.build_system == "pip" && is_file(plan.settings.project / "uv.lock");
+  const bool has_uv_lock = plan.builds_wheels() && is_file(plan.settings.project / "uv.lock");
   return fmt::format(
       R"(name: CUDA
 on: [push, pull_request]
@@ -146,7 +148,7 @@ void write_unless_present(const Paths& spellings, const std::function<std::strin
 
 int command_init(const CommandLine& line) {
   line.allow_operands(0);
-  const Plan plan = make_plan(settings_of(line), Environment::current(), {.verify = true});
+  Plan plan(line, line.read_settings(), {.verify = true});
   const fs::path& project = plan.settings.project;
   write_unless_present({project / k_config_file_name, project / "cuda-ci.yaml"},
                        [&] { return config_text(plan); });

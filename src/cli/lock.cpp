@@ -1,23 +1,23 @@
-#include <fmt/format.h>
-
+#include "app/plan.hpp"
+#include "base/os/log.hpp"
 #include "cli/commands.hpp"
-#include "packages/catalog.hpp"
-#include "packages/image_registry.hpp"
-#include "toolchain/sources.hpp"
-#include "util/log.hpp"
+#include "compiler/protocol.hpp"
+#include "toolchain/requirements.hpp"
+
 namespace cudaci {
 namespace {
 
-LockEntry resolve_everywhere(const Request& request, const Plan& plan, Supply& supply) {
-  const Platform host = Platform::host();
-  const Resolution own = supply.registries().resolve(
-      request, host, [&](const Version& release) { return plan.machine.objection_to(release); });
+LockEntry resolve_everywhere(const Request& request, Plan& plan) {
+  const Platform host = host_platform();
+  const Resolution own = plan.resolver.registries().resolve(
+      request, host,
+      [&](const Version& release) { return objection_to(release, plan.compilers, plan.gpus); });
   LockEntry entry{request, {{host.name(), own}}};
-  for (const auto& platform : Platform::all()) {
+  for (const auto& platform : {Platform{"aarch64", host.glibc}, Platform{"x86_64", host.glibc}}) {
     try {
       // The same release everywhere.
       if (platform.name() != host.name()) {
-        entry.platforms[platform.name()] = supply.registries().resolve(
+        entry.platforms[platform.name()] = plan.resolver.registries().resolve(
             {own.cuda_version, own.source, request.components, request.preferences}, platform);
       }
     } catch (const Error& problem) {
@@ -32,13 +32,12 @@ LockEntry resolve_everywhere(const Request& request, const Plan& plan, Supply& s
       }
     }
   }
-  log::info("Locked CUDA {} from {}: {} packages", own.cuda_version, own.source,
+  log::info("Locked CUDA {} from {}: {} packages", own.cuda_version, name_of(own.source),
             own.packages.size());
   return entry;
 }
 
-void lock_image(const std::string& setting, const std::string& text, const Plan& plan,
-                Supply& supply, LockFile& lock) {
+void lock_image(const std::string& setting, const std::string& text, Plan& plan, LockFile& lock) {
   if (text.empty()) {
     return;
   }
@@ -46,35 +45,33 @@ void lock_image(const std::string& setting, const std::string& text, const Plan&
   if (!image.digest.empty()) {
     return;
   }
-  lock.images[text] = ImageRegistry(supply.http(), image, plan.environment()).current_digest();
+  lock.images[text] = plan.resolver.registry_of(image, plan.environment).current_digest();
   log::info("Locked {}: {}@{}", setting, text, lock.images[text]);
 }
 
 }  // namespace
 
 int command_lock(const CommandLine& line) {
-  const Plan plan = make_plan(settings_of(line), Environment::current(), {});
-  Supply supply(plan);
+  Plan plan(line, line.read_settings());
   const fs::path path = plan.settings.project / k_lock_file_name;
   // The jobs of a matrix may lock at once.
-  const FileLock writing = supply.store().lock("lock-file");
-  LockFile lock = supply.lock_file();
-  lock_image("image", plan.settings.image, plan, supply, lock);
-  lock_image("toolkit-image", plan.settings.toolkit_image, plan, supply, lock);
+  const FileLock writing = plan.store.lock("lock-file");
+  LockFile lock = plan.resolver.lock_file();
+  lock_image("image", plan.settings.image.name, plan, lock);
+  lock_image("toolkit-image", plan.settings.toolkit_image, plan, lock);
 
   std::vector<std::optional<Request>> requests;
   for (const auto& version : line.operands) {
-    GivenValues given = line.given;
-    given.push_back({"cuda-version", version, "the command line"});
-    requests.push_back(request_of(
-        make_plan(load_settings(given, Environment::current()), Environment::current(), {})));
+    Invocation other = line;
+    other.given.push_back({"cuda-version", version, "the command line"});
+    requests.push_back(packages_request(Plan(other, other.read_settings())));
   }
   if (line.operands.empty()) {
-    requests.push_back(request_of(plan));
+    requests.push_back(packages_request(plan));
   }
   for (const auto& request : requests) {
     if (request) {
-      lock.put(resolve_everywhere(*request, plan, supply));
+      lock.put(resolve_everywhere(*request, plan));
     }
   }
   if (lock.entries.empty() && lock.images.empty()) {
@@ -83,7 +80,7 @@ int command_lock(const CommandLine& line) {
   } else if (!plan.settings.locked) {
     replace_file(path, lock.text());
     log::info("Wrote {}", path.string());
-  } else if (lock.text() != supply.lock_file().text()) {
+  } else if (lock.text() != plan.resolver.lock_file().text()) {
     throw usage_error(fmt::format("{} would change, and --locked is given", k_lock_file_name),
                       "run `cuda-ci lock` without it");
   }

@@ -1,13 +1,9 @@
-#include "config/action_inputs.hpp"
-
-#include <fmt/format.h>
-
-#include "config/option.hpp"
+#include "base/formats/json.hpp"
+#include "base/os/log.hpp"
+#include "config/load.hpp"
 #include "config/values.hpp"
-#include "packages/catalog.hpp"
-#include "util/json.hpp"
-#include "util/log.hpp"
-#include "util/suggest.hpp"
+#include "model/catalog.hpp"
+
 namespace cudaci {
 namespace {
 
@@ -88,9 +84,9 @@ const std::vector<InputAlias>& input_aliases() {
   return aliases;
 }
 
-GivenValues read_action_inputs(std::string_view json) {
+GivenValues read_action_inputs(std::string_view json, const Options& options, Secrets& secrets) {
   Strings known;
-  for (const auto& option : all_options()) {
+  for (const auto& option : options) {
     if (option.is_input()) {
       known.push_back(option.name());
     }
@@ -107,7 +103,7 @@ GivenValues read_action_inputs(std::string_view json) {
     GivenValue given{name,
                      std::string(trim(value.is_string() ? value.get<std::string>() : value.dump())),
                      "the input " + name};
-    log::hide_secrets_in(given.value);
+    secrets.add_those_in(given.value);
     if (value.is_null() || given.value.empty()) {
       continue;
     }

@@ -1,11 +1,7 @@
-#include "config/kernel_case.hpp"
-
-#include <fmt/format.h>
-
 #include <cmath>
 
 #include "config/values.hpp"
-#include "util/suggest.hpp"
+
 namespace cudaci {
 namespace {
 

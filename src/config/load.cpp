@@ -1,12 +1,8 @@
 #include "config/load.hpp"
 
-#include <fmt/format.h>
-
-#include "config/option.hpp"
+#include "base/os/files.hpp"
 #include "config/values.hpp"
-#include "util/log.hpp"
-#include "util/secrets.hpp"
-#include "util/suggest.hpp"
+
 namespace cudaci {
 namespace {
 
@@ -39,9 +35,16 @@ std::vector<YamlNode> values_above_file(const Option& option, const GivenValues&
 
 fs::path given_path(const std::string& key, const GivenValues& given,
                     const Environment& environment) {
-  const auto values =
-      values_above_file(*std::ranges::find(all_options(), key, &Option::key), given, environment);
-  return values.empty() ? fs::path() : read_path(values.back());
+  const auto values = values_above_file({key}, given, environment);
+  return values.empty() ? fs::path() : read_path(values.back(), environment);
+}
+
+fs::path find_project(const GivenValues& given, const Environment& start) {
+  const fs::path folder = given_path("working-directory", given, start);
+  if (!folder.empty() && !is_folder(folder)) {
+    throw usage_error("there is no folder " + folder.string(), "check -C or working-directory");
+  }
+  return folder.empty() ? start.folder() : real_path(folder);
 }
 
 fs::path find_config(const GivenValues& given, const Environment& environment,
@@ -49,7 +52,7 @@ fs::path find_config(const GivenValues& given, const Environment& environment,
   if (fs::path named = given_path("config", given, environment); !named.empty()) {
     return named;
   }
-  const fs::path usual = fs::absolute(k_config_file_name);
+  const fs::path usual = environment.folder() / k_config_file_name;
   const fs::path other_spelling = fs::path(usual).replace_extension(".yaml");
   if (is_present(usual) && is_present(other_spelling)) {
     throw usage_error("both cuda-ci.yml and cuda-ci.yaml exist", "keep one of them");
@@ -116,15 +119,14 @@ fs::path default_store(const Environment& environment) {
                     "name one with --store");
 }
 
-/// Before a value is read, since a refusal repeats it.
-void hide_secrets(const YamlNode& node) {
-  log::hide_secrets_in(node.text);
+void collect_secrets(const YamlNode& node, Secrets& secrets) {
+  secrets.add_those_in(node.text);
   for (const auto& child : node.children) {
-    hide_secrets(child);
+    collect_secrets(child, secrets);
   }
 }
 
-void hide_secret_variables(const Settings& settings) {
+void collect_secret_variables(const Settings& settings, Secrets& secrets) {
   std::vector<Variables> all{settings.env, settings.verify.env};
   for (const auto& test : settings.verify.commands) {
     all.push_back(test.env);
@@ -134,10 +136,10 @@ void hide_secret_variables(const Settings& settings) {
       if (!is_secret(name, value)) {
         continue;
       }
-      log::hide(value);
+      secrets.add(value);
       // A build's output is shown line by line.
       for (const auto& line : split(value, "\n")) {
-        log::hide(line);
+        secrets.add(line);
       }
     }
   }
@@ -154,37 +156,27 @@ void check_consistency(Settings& settings) {
     throw usage_error("source is container, but toolkit-image is not set",
                       "set toolkit-image, such as nvidia/cuda:13.0.2-devel-ubuntu24.04");
   }
-  BuildSettings& build = settings.build;
-  if (!build.prebuilt.empty()) {
-    build.system = "prebuilt";
+  if (!settings.prebuilt.empty()) {
+    return;
   }
-  if (build.system == "prebuilt" && build.prebuilt.empty()) {
+  if (settings.build_system == "prebuilt") {
     throw usage_error("build.system is prebuilt, but build.prebuilt is not set",
                       "name the bundle or the wheels");
   }
-  if (!build.command.empty() && !is_one_of(build.system, {"auto", "command", "prebuilt"})) {
-    throw usage_error(fmt::format("build.command is set, but build.system is {}", build.system),
-                      "leave out one of them, or use build.before");
+  if (!settings.build.command.empty() && !is_one_of(settings.build_system, {"auto", "command"})) {
+    throw usage_error(
+        fmt::format("build.command is set, but build.system is {}", settings.build_system),
+        "leave out one of them, or use build.before");
   }
 }
 
 }  // namespace
 
-void enter_project(const GivenValues& given, const Environment& environment) {
-  const fs::path folder = given_path("working-directory", given, environment);
-  if (folder.empty()) {
-    return;
-  }
-  if (!is_folder(folder)) {
-    throw usage_error("there is no folder " + folder.string(), "check -C or working-directory");
-  }
-  fs::current_path(folder);
-}
-
-Settings load_settings(const GivenValues& given, const Environment& environment,
-                       const fs::path& fallback_config) {
-  Settings settings;
-  const std::vector<Option> options = options_of(settings);
+Settings load_settings(const GivenValues& given, const Environment& start, const Choices& choices,
+                       Secrets& secrets, const fs::path& fallback_config) {
+  Settings settings{.project = find_project(given, start)};
+  const Environment environment = start.in(settings.project);
+  const Options options = options_of(settings, choices, environment);
   for (const auto& option : options) {
     if (!option.default_value.empty()) {
       option.apply(scalar(option.key, option.default_value, "the default"));
@@ -192,22 +184,21 @@ Settings load_settings(const GivenValues& given, const Environment& environment,
   }
   const fs::path config = find_config(given, environment, fallback_config);
   if (!config.empty()) {
-    const YamlNode tree = read_yaml_file(config);
-    hide_secrets(tree);
+    const YamlNode tree = read_yaml_file(config, settings.project);
+    collect_secrets(tree, secrets);
     apply_section(tree, "", options);
   }
   for (const auto& option : options) {
     for (const auto& value : values_above_file(option, given, environment)) {
-      hide_secrets(value);
+      collect_secrets(value, secrets);
       option.apply(value);
     }
   }
-  settings.project = fs::current_path();
   settings.config = config;
   if (settings.store.empty()) {
     settings.store = absolute_from(settings.project, default_store(environment));
   }
-  hide_secret_variables(settings);
+  collect_secret_variables(settings, secrets);
   check_consistency(settings);
   return settings;
 }

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "config/settings.hpp"
+#include "base/text/secrets.hpp"
+#include "config/option.hpp"
+
 namespace cudaci {
 
 inline constexpr const char* k_config_file_name = "cuda-ci.yml";
@@ -15,12 +17,26 @@ struct GivenValue {
 };
 using GivenValues = std::vector<GivenValue>;
 
-/// Changes to the folder that `working-directory` names, if any.
-void enter_project(const GivenValues& given, const Environment& environment);
+/// Merges the defaults, the config file, the variables and `given`, in rising precedence. The
+/// project is in the folder of `start`, unless `working-directory` names another. `fallback_config`
+/// is read if it has no config. Each value's secrets are added to `secrets` before it can be
+/// refused.
+Settings load_settings(const GivenValues& given, const Environment& start, const Choices& choices,
+                       Secrets& secrets, const fs::path& fallback_config = {});
 
-/// Merges the defaults, the config file, the variables and `given`, in rising precedence, for the
-/// project in the current folder. `fallback_config` is read if the project has no config.
-Settings load_settings(const GivenValues& given, const Environment& environment,
-                       const fs::path& fallback_config = {});
+/// The variable in which action.yml passes all its inputs, as one JSON object.
+inline constexpr const char* k_inputs_variable = "CUDA_CI_INPUTS";
+
+/// An input of another CUDA action that ours takes too.
+struct InputAlias {
+  std::string name;
+  /// Our name for it; empty if it is ignored.
+  std::string option;
+};
+const std::vector<InputAlias>& input_aliases();
+
+/// The inputs under our own names. A step that uses another action's names gets that action's
+/// defaults: set-up alone, with the math libraries.
+GivenValues read_action_inputs(std::string_view json, const Options& options, Secrets& secrets);
 
 }  // namespace cudaci

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <functional>
-
+#include "base/formats/yaml.hpp"
+#include "base/os/environment.hpp"
 #include "config/settings.hpp"
-#include "util/yaml.hpp"
+
 namespace cudaci {
 
 /// One setting: its names in every place where it can be given, its help, and how it is read.
@@ -30,9 +30,26 @@ struct Option {
   bool is_switch() const { return type == Type::boolean && default_value == "false"; }
 };
 
-/// The option table. Each option writes into `settings`, which must outlive it.
-std::vector<Option> options_of(Settings& settings);
-/// The same table, for reading its names and help alone.
-const std::vector<Option>& all_options();
+using Options = std::vector<Option>;
+
+/// The names in the stages' tables, which those options take.
+struct Choices {
+  Strings sources;
+  Strings build_systems;
+  Strings suites;
+};
+
+/// The option table. Each option writes into `settings`, and reads paths from the folder of
+/// `environment`. Both must outlive it.
+Options options_of(Settings& settings, const Choices& choices, const Environment& environment);
+
+// Texts that are generated from the option table.
+
+/// The JSON Schema of cuda-ci.yml.
+std::string config_schema(const Options& options);
+/// The `inputs:` block of action.yml.
+std::string action_inputs_block(const Options& options);
+/// docs/settings.md
+std::string settings_page(const Options& options);
 
 }  // namespace cudaci

@@ -1,17 +1,12 @@
-#include <fmt/format.h>
-
 #include "config/option.hpp"
 #include "config/values.hpp"
-#include "config/verify_values.hpp"
-#include "packages/archive_site.hpp"
-#include "packages/catalog.hpp"
-#include "toolchain/architecture.hpp"
+#include "model/catalog.hpp"
+
 namespace cudaci {
 namespace {
 
 using enum Option::Type;
 using enum Option::Reach;
-using Options = std::vector<Option>;
 
 template <class Field, class Reader>
 Option option(const char* key, Option::Type type, Field& field, Reader read, const char* help,
@@ -27,6 +22,19 @@ Option choose(const char* key, std::string& field, const Strings& choices, const
           help,
           choices[0],
           choices};
+}
+
+template <class Enum>
+Option choose(const char* key, Enum& field, const char* help) {
+  const Strings names = names_of(Enum());
+  const auto read = [&field, names](const YamlNode& node) {
+    field = parse_name<Enum>(read_choice(node, names)).value_or(Enum());
+  };
+  return {key, choice, read, help, names[0], names};
+}
+
+auto path_in(const Environment& environment) {
+  return [&environment](const YamlNode& node) { return read_path(node, environment); };
 }
 
 /// Later sources add to the variables of earlier ones.
@@ -84,39 +92,40 @@ std::string read_cuda_version(const YamlNode& node) {
              : version->first(version->part_count()).text();
 }
 
-Strings read_architectures(const YamlNode& node) {
-  Strings spellings;
+ArchitectureChoices read_architectures(const YamlNode& node) {
+  ArchitectureChoices choices;
   for (const auto& word : node.words()) {
-    const auto architecture = Architecture::parse(word.text);
-    if (!architecture && !is_architecture_keyword(lowercase(word.text))) {
+    const auto item = ArchitectureChoice::parse(word.text);
+    if (!item) {
       throw word.error(fmt::format("'{}' is not a GPU architecture", word.text),
                        "write it as 90, 90a, sm_90a, 9.0a, 80-real, 80-virtual, 8.0+PTX, native, "
                        "all-major or all");
     }
-    add_once(spellings, architecture ? architecture->text() : lowercase(word.text));
+    add_once(choices, *item);
   }
-  return spellings;
+  return choices;
 }
 
-Strings read_stages(const YamlNode& node) {
+Stages read_stages(const YamlNode& node) {
   Strings stages;
   for (const auto& word : node.words()) {
     stages.push_back(read_choice(word, {"setup", "build", "verify"}));
   }
-  return stages;
+  return {has(stages, "build"), has(stages, "verify")};
 }
 
-std::string read_gpu_mode(const YamlNode& node) {
+GpuMode read_gpu_mode(const YamlNode& node) {
   // A YAML 1.1 tool that rewrites the file turns off into false.
-  return lowercase(node.text) == "false" ? "off"
-                                         : read_choice(node, {"required", "optional", "off"});
+  const std::string name =
+      lowercase(node.text) == "false" ? "off" : read_choice(node, names_of(GpuMode()));
+  return parse_name<GpuMode>(name).value_or(GpuMode());
 }
 
-Options general_options(Settings& s) {
+Options general_options(Settings& s, const Choices& choices, const Environment& environment) {
   return {
-      only(not_in_file, option("working-directory", text, s.project, read_path,
-                               "The project's folder. Other paths are relative to it.")),
-      only(not_in_file, option("config", text, s.config, read_path,
+      only(not_in_file, {"working-directory", text, [](const YamlNode& /*read_first*/) {},
+                         "The project's folder. Other paths are relative to it."}),
+      only(not_in_file, option("config", text, s.config, path_in(environment),
                                "The config file. Default: cuda-ci.yml, if there is one.")),
       only(not_in_file,
            option("stages", list, s.stages, read_stages,
@@ -126,8 +135,7 @@ Options general_options(Settings& s) {
       option("cuda-version", text, s.cuda_version, read_cuda_version,
              "13, 13.0, 13.0.2, latest or torch. Default: the lock's, else the newest that this "
              "machine accepts."),
-      choose("source", s.source, {"auto", "wheels", "archives", "container", "python", "system"},
-             "Where the toolchain comes from."),
+      choose("source", s.source, choices.sources, "Where the toolchain comes from."),
       option("components", list, s.components, read_wanted,
              "Libraries and tools beside the compiler, such as cublas, cudnn, nccl>=2.29, or all."),
       option("arch", list, s.arch, read_architectures,
@@ -141,17 +149,19 @@ Options general_options(Settings& s) {
        "Variables for the build and the tests. A null unsets one."},
       option("toolkit-image", text, s.toolkit_image, read_text,
              "A container image whose toolkit is pulled into the store and used on the host."),
-      option("image", text, s.image, read_text, "A container image inside which the stages run."),
-      choose("image-engine", s.image_engine, {"auto", "docker", "podman"}, "What runs `image`."),
-      option("image-user", text, s.image_user, read_text,
+      option("image", text, s.image.name, read_text,
+             "A container image inside which the stages run."),
+      choose("image-engine", s.image.engine, "What runs `image`."),
+      option("image-user", text, s.image.user, read_text,
              "The user inside `image`. Default: the calling user."),
-      option("image-args", list, s.image_args, read_arguments,
+      option("image-args", list, s.image.args, read_arguments,
              "More arguments for the engine's run command."),
       option("index-url", text, s.index_url, read_text,
              "A package index, or a folder of wheels. Default: the one that pip or uv would use."),
       option("archives-url", text, s.archives_url, read_text,
-             "NVIDIA's archive site, or a mirror of it.", k_nvidia_archives_url),
-      option("store", text, s.store, read_path,
+             "NVIDIA's archive site, or a mirror of it.",
+             "https://developer.download.nvidia.com/compute"),
+      option("store", text, s.store, path_in(environment),
              "The folder for toolchains and the compiler cache. Default: the runner's tool cache, "
              "else the XDG cache folder."),
       option("store-size", text, s.store_size, read_disk_size,
@@ -164,56 +174,52 @@ Options general_options(Settings& s) {
              "How long a connection may stall.", "30s"),
       option("http-retries", number, s.http_retries, between(0, 100),
              "How often in a row a request may fail.", "5"),
-      option("changed-since", text, s.changed_since, read_text,
+      option("changed-since", text, s.verify.changed_since, read_text,
              "Check only those of verify.kernels that a change since this git revision can reach."),
   };
 }
 
-Options build_options(BuildSettings& b) {
+Options build_options(Settings& s, const Choices& choices, const Environment& environment) {
+  BuildOptions& b = s.build;
   return {
-      choose("build.system", b.system,
-             {"auto", "cmake", "pip", "bazel", "command", "prebuilt", "none"},
-             "How the project is built."),
+      choose("build.system", s.build_system, choices.build_systems, "How the project is built."),
       option("build.before", list, b.before, read_commands,
              "Shell commands to run before the build, in the toolchain's environment."),
-      option("build.command", list, b.command, read_commands,
-             "Shell commands that are the build. Default for a Makefile or meson.build: make or "
-             "meson."),
+      option("build.command", list, b.command, read_commands, "Shell commands that are the build."),
       option("build.args", list, b.args, read_arguments,
              "More arguments for CMake's configure step, pip, uv, Bazel, make or meson."),
       option("build.preset", text, b.preset, read_text, "The CMake configure preset."),
       option("build.targets", list, b.targets, read_words, "The targets to build. Default: all."),
       option("build.generator", text, b.generator, read_text,
              "The CMake generator. Default: the preset's, else Ninja if it is installed."),
-      option("build.dir", text, b.dir, read_path,
+      option("build.dir", text, b.dir, path_in(environment),
              "The build folder. Default: the preset's, else build/cuda-ci."),
-      option("build.import", list, b.import, read_words,
+      option("build.import", list, s.imports, read_words,
              "Python modules that must import after the wheel is installed."),
-      choose("build.installer", b.installer, {"auto", "pip", "uv"},
-             "What builds and installs wheels."),
+      choose("build.installer", b.installer, "What builds and installs wheels."),
       option("build.isolation", boolean, b.isolation, read_boolean,
              "Build the wheel in an isolated environment.", "false"),
       option("build.deps", boolean, b.deps, read_boolean, "Install the wheel's dependencies too.",
              "false"),
       option("build.jit", boolean, b.jit, read_boolean,
              "The project compiles its kernels only at run time.", "false"),
-      option("build.bundle", text, b.bundle, read_path,
+      option("build.bundle", text, s.bundle, path_in(environment),
              "Write the build to this file, to be verified on another machine."),
-      option("build.prebuilt", text, b.prebuilt, read_text,
+      option("build.prebuilt", text, s.prebuilt, read_text,
              "A bundle, or a wheel or folder of wheels, to take in place of a build. It may be a "
              "URL."),
-      option("build.jobs", number, b.jobs, between(1, 4096),
+      option("build.jobs", number, b.parallelism.jobs, between(1, 4096),
              "Compilers that run at once. Default: what the cores and the memory allow."),
-      option("build.nvcc-threads", number, b.nvcc_threads, between(1, 256),
+      option("build.nvcc-threads", number, b.parallelism.nvcc_threads, between(1, 256),
              "Threads for each nvcc, in projects that read NVCC_THREADS or TransformerEngine's "
              "variable."),
   };
 }
 
-Options bazel_options(BazelSettings& b) {
+Options bazel_options(BazelOptions& b) {
   return {
       choose(
-          "bazel.cuda", b.cuda, {"auto", "toolkit", "hermetic"},
+          "bazel.cuda", b.cuda,
           "Whether Bazel gets our toolkit, as rules_cuda does, or only its versions, as in JAX."),
       option("bazel.remote-cache", text, b.remote_cache, read_text,
              "The URL of Bazel's remote cache."),
@@ -228,18 +234,18 @@ Options bazel_options(BazelSettings& b) {
   };
 }
 
-Options cache_options(CacheSettings& c) {
+Options cache_options(CacheOptions& c, const Environment& environment) {
   return {
       option("cache.enabled", boolean, c.enabled, read_boolean, "Compile through the cache.",
              "true"),
-      option("cache.dir", text, c.dir, read_path,
+      option("cache.dir", text, c.dir, path_in(environment),
              "The compiler cache's folder. Default: in the store, or in the workspace where the "
              "action saves it."),
       option("cache.size", text, c.size, read_disk_size,
              "The most that the compiler cache may hold.", "2G"),
       option("cache.remote", text, c.remote, read_text,
              "ccache's remote storage, such as redis://host or http://host/path."),
-      choose("cache.remote-read-only", c.remote_read_only, {"auto", "true", "false"},
+      choose("cache.remote-read-only", c.remote_read_only,
              "Never write to remote storage. auto: for pull requests."),
       option("cache.ccache-url", text, c.ccache_url, read_text,
              "The archive from which to get ccache if PATH has none. Default: its makers' static "
@@ -250,13 +256,15 @@ Options cache_options(CacheSettings& c) {
   };
 }
 
-Options verify_options(VerifySettings& v) {
+Options verify_options(Settings& s, const Choices& choices, const Environment& environment) {
+  VerifyOptions& v = s.verify;
   Option gpu = option("verify.gpu", choice, v.gpu, read_gpu_mode,
                       "Whether a run needs a GPU to succeed.", "required");
-  gpu.choices = {"required", "optional", "off"};
+  gpu.choices = names_of(v.gpu);
   return {
       gpu,
-      {"verify.tests", tree, [&v](const YamlNode& node) { read_tests(node, v); },
+      {"verify.tests", tree,
+       [&v, suites = choices.suites](const YamlNode& node) { read_tests(node, suites, v); },
        "ctest, pytest, bazel, none, or a list of commands. Default: the build system's own suite."},
       option("verify.args", list, v.args, read_arguments,
              "More arguments for pytest, for bazel test, or for CTest's listing."),
@@ -273,16 +281,16 @@ Options verify_options(VerifySettings& v) {
              "The limit for a test that sets none.", "10m"),
       option("verify.slots", number, v.slots, between(1, 256), "Tests that may share one GPU.",
              "4"),
-      option("verify.lease-dir", text, v.lease_dir, read_path,
+      option("verify.lease-dir", text, v.lease_dir, path_in(environment),
              "Where the runners of one host lock GPUs.", "/dev/shm/cuda-ci-gpus"),
       option("verify.binaries", list, v.binaries, read_words,
              "Patterns for the built files to check; one that starts with ! leaves files or "
              "sources out. Default: all that the build made."),
       option("verify.budgets", tree, v.budgets, read_budgets,
              "Limits on kernels' registers, stack, shared memory and spills."),
-      option("verify.baseline", text, v.baseline, read_path,
+      option("verify.baseline", text, v.baseline, path_in(environment),
              "A file of earlier resources and timings to compare with."),
-      option("verify.save-baseline", text, v.save_baseline, read_path,
+      option("verify.save-baseline", text, v.save_baseline, path_in(environment),
              "Write this run's resources and timings to a file."),
       option("verify.timing-margin", text, v.timing_margin, percentage_up_to(1000),
              "How much slower than the baseline a kernel may be.", "10%"),
@@ -292,14 +300,14 @@ Options verify_options(VerifySettings& v) {
              "compute-sanitizer's tools: memcheck, racecheck, initcheck, synccheck, or all."),
       option("verify.kernels", tree, v.kernels, read_kernel_specs,
              "Kernels to launch and compare with a reference."),
-      option("verify.junit", text, v.junit, read_path,
+      option("verify.junit", text, s.junit, path_in(environment),
              "Write the checks to this file as JUnit XML."),
   };
 }
 
-Options action_options(ActionSettings& a) {
+Options action_options(ActionOptions& a) {
   return {
-      only(action_only, choose("enable-cache", a.enable_cache, {"auto", "true", "false"},
+      only(action_only, choose("enable-cache", a.enable_cache,
                                "Keep the compiler cache in GitHub's cache. auto: on hosted "
                                "runners, except for releases, tags and privileged triggers.")),
       only(action_only, option("restore-cache", boolean, a.restore_cache, read_boolean,
@@ -317,19 +325,13 @@ Options action_options(ActionSettings& a) {
 
 }  // namespace
 
-std::vector<Option> options_of(Settings& settings) {
-  Options options = general_options(settings);
-  append(options, build_options(settings.build));
+Options options_of(Settings& settings, const Choices& choices, const Environment& environment) {
+  Options options = general_options(settings, choices, environment);
+  append(options, build_options(settings, choices, environment));
   append(options, bazel_options(settings.bazel));
-  append(options, cache_options(settings.cache));
-  append(options, verify_options(settings.verify));
+  append(options, cache_options(settings.cache, environment));
+  append(options, verify_options(settings, choices, environment));
   append(options, action_options(settings.action));
-  return options;
-}
-
-const std::vector<Option>& all_options() {
-  static Settings unused;
-  static const Options options = options_of(unused);
   return options;
 }
 

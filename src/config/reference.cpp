@@ -1,10 +1,6 @@
-#include "config/reference.hpp"
+#include "base/formats/json.hpp"
+#include "config/load.hpp"
 
-#include <fmt/format.h>
-
-#include "config/action_inputs.hpp"
-#include "config/option.hpp"
-#include "util/json.hpp"
 namespace cudaci {
 namespace {
 
@@ -83,12 +79,12 @@ std::string heading_of(const Option& option) {
 
 }  // namespace
 
-std::string config_schema() {
+std::string config_schema(const Options& options) {
   const Json section{{"type", Json::array({"object", "null"})}, {"additionalProperties", false}};
   Json schema = section;
   schema["$schema"] = "http://json-schema.org/draft-07/schema#";
   schema["title"] = "cuda-ci.yml";
-  for (const auto& option : all_options()) {
+  for (const auto& option : options) {
     if (option.reach != Option::Reach::everywhere) {
       continue;
     }
@@ -105,12 +101,12 @@ std::string config_schema() {
   return to_text(schema) + "\n";
 }
 
-std::string action_inputs_block() {
+std::string action_inputs_block(const Options& options) {
   std::string text = "inputs:\n";
   const auto add = [&](const std::string& name, const std::string& help) {
     text += fmt::format("  {}:\n    description: {}\n", name, Json(help).dump());
   };
-  for (const auto& option : all_options()) {
+  for (const auto& option : options) {
     if (option.is_input()) {
       add(option.name(), description(option, ""));
     }
@@ -122,7 +118,7 @@ std::string action_inputs_block() {
   return text;
 }
 
-std::string settings_page() {
+std::string settings_page(const Options& options) {
   std::string text = R"(<!-- Generated from src/config/option_table.cpp by scripts/generate. -->
 # Settings
 
@@ -131,7 +127,7 @@ A setting's variable is `CUDA_CI_` and its flag in capitals: `--build-preset` is
 `CUDA_CI_BUILD_PRESET`. [Writing the config](config.md) describes the kinds of value.
 )";
   std::string heading;
-  for (const auto& option : all_options()) {
+  for (const auto& option : options) {
     const bool in_file = option.reach == Option::Reach::everywhere;
     if (std::exchange(heading, heading_of(option)) != heading_of(option)) {
       text += fmt::format("\n## {}\n\n|{} {} | Meaning |\n|{}---|---|\n", heading,

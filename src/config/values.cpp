@@ -1,9 +1,7 @@
 #include "config/values.hpp"
 
-#include <fmt/format.h>
+#include "base/text/units.hpp"
 
-#include "util/suggest.hpp"
-#include "util/units.hpp"
 namespace cudaci {
 namespace {
 
@@ -111,15 +109,15 @@ std::uint64_t read_disk_size(const YamlNode& node) {
   return bytes;
 }
 
-fs::path read_path(const YamlNode& node) {
+fs::path read_path(const YamlNode& node, const Environment& environment) {
   std::string text = read_text(node);
   if (text.empty()) {
     return {};
   }
   if (text == "~" || text.starts_with("~/")) {
-    text.replace(0, 1, Environment::current().get("HOME"));
+    text.replace(0, 1, environment.get("HOME"));
   }
-  return absolute_from(fs::current_path(), text);
+  return absolute_from(environment.folder(), text);
 }
 
 Strings read_words(const YamlNode& node) {

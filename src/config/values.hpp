@@ -1,7 +1,9 @@
 #pragma once
 
-#include "util/environment.hpp"
-#include "util/yaml.hpp"
+#include "base/formats/yaml.hpp"
+#include "base/os/environment.hpp"
+#include "model/verify_options.hpp"
+
 namespace cudaci {
 
 // Readers for the kinds of value that settings take. Each refuses with the value's origin.
@@ -18,8 +20,8 @@ double read_duration(const YamlNode& node);
 std::uint64_t read_size(const YamlNode& node);
 /// The same, but a small number needs its unit.
 std::uint64_t read_disk_size(const YamlNode& node);
-/// Absolute, with a leading ~ expanded.
-fs::path read_path(const YamlNode& node);
+/// Made absolute from the environment's folder, with a leading ~ expanded.
+fs::path read_path(const YamlNode& node, const Environment& environment);
 /// A list, or a text split at commas and white space.
 Strings read_words(const YamlNode& node);
 /// A list's items as they are; a text split as a shell would, and at a comma before a dash.
@@ -35,5 +37,17 @@ Variables read_variables(const YamlNode& node);
 YamlNode structured(const YamlNode& node);
 /// A list's items, or the value alone.
 std::vector<YamlNode> one_or_many(const YamlNode& node);
+
+// Readers for the settings under `verify` that have a structure of their own.
+
+void read_tests(const YamlNode& node, const Strings& suites, VerifyOptions& verify);
+std::vector<SanitizerOptions> read_sanitizers(const YamlNode& node);
+std::vector<ResourceBudget> read_budgets(const YamlNode& node);
+Shard read_shard(const YamlNode& node);
+
+std::vector<KernelSpec> read_kernel_specs(const YamlNode& node);
+
+/// The launches that an item of `verify.kernels` asks for: one for each choice of its sizes.
+std::vector<KernelCase> read_kernel_cases(const YamlNode& entry);
 
 }  // namespace cudaci

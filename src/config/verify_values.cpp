@@ -1,8 +1,5 @@
-#include "config/verify_values.hpp"
-
-#include <fmt/format.h>
-
 #include "config/values.hpp"
+
 namespace cudaci {
 namespace {
 
@@ -36,12 +33,12 @@ TestCommand read_test(const YamlNode& node) {
 
 }  // namespace
 
-void read_tests(const YamlNode& node, VerifySettings& verify) {
+void read_tests(const YamlNode& node, const Strings& suites, VerifyOptions& verify) {
   const YamlNode tree = structured(node);
   const std::vector<YamlNode> items = one_or_many(tree);
   verify.commands.clear();
   verify.suite = items.size() == 1 ? lowercase(trim(items[0].text)) : "";
-  if (is_one_of(verify.suite, {"ctest", "pytest", "bazel", "none"})) {
+  if (has(suites, verify.suite)) {
     return;
   }
   verify.suite = "commands";
@@ -59,14 +56,13 @@ void read_tests(const YamlNode& node, VerifySettings& verify) {
   }
 }
 
-std::vector<SanitizerSettings> read_sanitizers(const YamlNode& node) {
-  // memcheck comes first, since the others do not check addresses.
-  const Strings tools{"memcheck", "racecheck", "initcheck", "synccheck"};
+std::vector<SanitizerOptions> read_sanitizers(const YamlNode& node) {
+  const Strings tools = names_of(SanitizerTool());
   Strings choices = tools;
   choices.emplace_back("all");
-  std::vector<SanitizerSettings> sanitizers;
+  std::vector<SanitizerOptions> sanitizers;
   for (const auto& item : one_or_many(structured(node))) {
-    SanitizerSettings settings;
+    SanitizerOptions settings;
     if (item.is_map()) {
       item.require_keys_from({"tool", "only", "except", "args", "suppressions", "timeout"});
       read_text(item.at("tool"));
@@ -83,14 +79,14 @@ std::vector<SanitizerSettings> read_sanitizers(const YamlNode& node) {
     for (const auto& word : (item.is_map() ? item.at("tool") : item).words()) {
       const std::string choice = read_choice(word, choices);
       for (const auto& tool : choice == "all" ? tools : Strings{choice}) {
-        settings.tool = tool;
-        std::erase_if(sanitizers, [&](const auto& earlier) { return earlier.tool == tool; });
+        settings.tool = parse_name<SanitizerTool>(tool).value_or(SanitizerTool());
+        std::erase_if(sanitizers,
+                      [&](const auto& earlier) { return earlier.tool == settings.tool; });
         sanitizers.push_back(settings);
       }
     }
   }
-  std::ranges::sort(sanitizers, {},
-                    [&](const auto& each) { return std::ranges::find(tools, each.tool); });
+  std::ranges::sort(sanitizers, {}, &SanitizerOptions::tool);
   return sanitizers;
 }
 

@@ -1,13 +1,12 @@
 #include "gpu/devices.hpp"
 
-#include <dlfcn.h>
-#include <fmt/format.h>
-
+#include "base/formats/json.hpp"
+#include "base/os/log.hpp"
+#include "base/os/parallel.hpp"
+#include "base/os/process.hpp"
+#include "base/os/system.hpp"
 #include "gpu/driver.hpp"
-#include "util/json.hpp"
-#include "util/log.hpp"
-#include "util/parallel.hpp"
-#include "util/process.hpp"
+
 namespace cudaci {
 namespace {
 
@@ -68,57 +67,6 @@ Json explain(const DriverError& error) {
   }
 }
 
-}  // namespace
-
-std::string GpuSurvey::describe() const {
-  std::map<std::string, unsigned> counts;
-  for (const auto& gpu : gpus) {
-    ++counts[fmt::format("{} (sm_{})", gpu.name, gpu.capability)];
-  }
-  Strings parts;
-  for (const auto& [model, count] : counts) {
-    parts.push_back(fmt::format("{} x {}", count, model));
-  }
-  return parts.empty() ? "none" : join(parts, ", ");
-}
-
-std::vector<unsigned> GpuSurvey::capabilities() const {
-  std::vector<unsigned> found;
-  for (const auto& gpu : gpus) {
-    add_once(found, gpu.capability);
-  }
-  std::ranges::sort(found);
-  return found;
-}
-
-Strings GpuSurvey::uuids() const {
-  Strings found;
-  for (const auto& gpu : gpus) {
-    found.push_back(gpu.uuid);
-  }
-  return found;
-}
-
-std::string describe_gpus_as_json() {
-  try {
-    const Driver driver;
-    int version = 0;
-    int count = 0;
-    driver.call("cuDriverGetVersion", &version);
-    driver.call("cuDeviceGetCount", &count);
-    if (count == 0) {
-      throw DriverError(DriverError::k_no_device, "");
-    }
-    Json answer{{"driver", fmt::format("{}.{}", version / 1000, version % 1000 / 10)}};
-    for (int ordinal = 0; ordinal < count; ++ordinal) {
-      answer["gpus"].push_back(describe_device(driver, ordinal));
-    }
-    return to_text(answer);
-  } catch (const DriverError& error) {
-    return to_text(explain(error));
-  }
-}
-
 GpuSurvey survey_gpus(const Environment& environment) {
   const CapturedOutput output =
       capture({{own_executable(), k_gpu_command, "list"}, environment, {}, k_driver_timeout});
@@ -169,8 +117,38 @@ GpuSurvey keep_working_gpus(GpuSurvey survey, const Environment& environment) {
   return survey;
 }
 
-bool may_have_driver() {
-  return is_present("/proc/driver/nvidia") || ::dlopen("libcuda.so.1", RTLD_LAZY) != nullptr;
+}  // namespace
+
+std::string describe_gpus_as_json() {
+  try {
+    const Driver driver;
+    int version = 0;
+    int count = 0;
+    driver.call("cuDriverGetVersion", &version);
+    driver.call("cuDeviceGetCount", &count);
+    if (count == 0) {
+      throw DriverError(DriverError::k_no_device, "");
+    }
+    Json answer{{"driver", fmt::format("{}.{}", version / 1000, version % 1000 / 10)}};
+    for (int ordinal = 0; ordinal < count; ++ordinal) {
+      answer["gpus"].push_back(describe_device(driver, ordinal));
+    }
+    return to_text(answer);
+  } catch (const DriverError& error) {
+    return to_text(explain(error));
+  }
+}
+
+bool GpuProbe::may_have_driver() const {
+  return is_present("/proc/driver/nvidia") || loader_finds("libcuda.so.1", m_environment);
+}
+
+const GpuSurvey& GpuProbe::listed() const {
+  return m_listed ? *m_listed : m_listed.emplace(survey_gpus(m_environment));
+}
+
+const GpuSurvey& GpuProbe::working() const {
+  return m_working ? *m_working : m_working.emplace(keep_working_gpus(listed(), m_environment));
 }
 
 }  // namespace cudaci

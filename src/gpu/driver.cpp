@@ -1,23 +1,18 @@
 #include "gpu/driver.hpp"
 
-#include <dlfcn.h>
-#include <fmt/format.h>
 namespace cudaci {
 
-Driver::Driver() : m_library(::dlopen("libcuda.so.1", RTLD_NOW)) {
-  if (m_library == nullptr) {
-    throw DriverError(DriverError::k_not_loaded, ::dlerror());
+Driver::Driver() {
+  if (!m_library.is_loaded()) {
+    throw DriverError(DriverError::k_not_loaded, SharedLibrary::problem());
   }
   call("cuInit", 0U);
 }
 
-bool Driver::has(const char* function) const { return ::dlsym(m_library, function) != nullptr; }
-
-void* Driver::symbol(const char* function) const {
+void Driver::require(const char* function) const {
   if (!has(function)) {
     throw DriverError(0, fmt::format("libcuda.so.1 lacks {}", function));
   }
-  return ::dlsym(m_library, function);
 }
 
 void Driver::check(const char* function, int result) const {
@@ -26,7 +21,7 @@ void Driver::check(const char* function, int result) const {
   }
   const char* name = nullptr;
   if (has("cuGetErrorName")) {
-    reinterpret_cast<int (*)(int, const char**)>(symbol("cuGetErrorName"))(result, &name);
+    m_library.find<int(int, const char**)>("cuGetErrorName")(result, &name);
   }
   throw DriverError(result, fmt::format("{} failed with error {}{}", function, result,
                                         name == nullptr ? "" : fmt::format(" ({})", name)));

@@ -1,18 +1,16 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <stdexcept>
-#include <string>
-#include <string_view>
-#include <vector>
+
+#include "base/os/shared_library.hpp"
+#include "base/text/strings.hpp"
+
 namespace cudaci {
 
 /// A driver call failed. Its code is a CUresult.
 class DriverError : public std::runtime_error {
  public:
   static constexpr int k_not_loaded = -1;
-  static constexpr int k_out_of_memory = 2;
   static constexpr int k_stub_library = 34;
   static constexpr int k_no_device = 100;
   static constexpr int k_driver_mismatch = 803;
@@ -32,15 +30,16 @@ class Driver {
   /// The arguments must have exactly the types that cuda.h declares.
   template <class... Arguments>
   void call(const char* function, Arguments... arguments) const {
-    check(function, reinterpret_cast<int (*)(Arguments...)>(symbol(function))(arguments...));
+    require(function);
+    check(function, m_library.find<int(Arguments...)>(function)(arguments...));
   }
-  bool has(const char* function) const;
+  bool has(const char* function) const { return m_library.find<void()>(function) != nullptr; }
 
  private:
-  void* symbol(const char* function) const;
+  void require(const char* function) const;
   void check(const char* function, int result) const;
 
-  void* m_library;
+  SharedLibrary m_library{"libcuda.so.1"};
 };
 
 using DeviceAddress = unsigned long long;  // NOLINT(google-runtime-int): CUdeviceptr

@@ -1,9 +1,7 @@
 #include "gpu/lease.hpp"
 
-#include <sys/stat.h>
+#include "base/os/clock.hpp"
 
-#include <chrono>
-#include <thread>
 namespace cudaci {
 
 void make_lease_folder(const fs::path& folder) {
@@ -11,15 +9,16 @@ void make_lease_folder(const fs::path& folder) {
     return;
   }
   make_folders(folder);
-  ::chmod(folder.c_str(), 01777);
+  std::error_code not_ours;
+  fs::permissions(folder, fs::perms::all | fs::perms::sticky_bit, not_ours);
 }
 
-GpuPool::GpuPool(fs::path folder, Strings uuids, unsigned slots_per_gpu)
+FileLockPool::FileLockPool(fs::path folder, Strings uuids, unsigned slots_per_gpu)
     : m_folder(std::move(folder)), m_uuids(std::move(uuids)), m_slots_per_gpu(slots_per_gpu) {
   make_lease_folder(m_folder);
 }
 
-std::optional<Lease> GpuPool::try_slot(std::size_t index, bool holds_gate) const {
+std::optional<Lease> FileLockPool::try_slot(std::size_t index, bool holds_gate) const {
   const std::string& uuid = m_uuids[index % m_uuids.size()];
   if (!holds_gate && !FileLock::try_acquire(lock_path(uuid, "gate"), FileLock::Mode::shared)) {
     return std::nullopt;
@@ -37,11 +36,10 @@ std::optional<Lease> GpuPool::try_slot(std::size_t index, bool holds_gate) const
   return lease;
 }
 
-Lease GpuPool::lease_slot(std::size_t preferred) const {
-  using namespace std::chrono_literals;
+Lease FileLockPool::lease_slot(std::size_t preferred) const {
   const std::size_t own_gpu = preferred % m_uuids.size();
   std::optional<FileLock> gate;
-  for (auto pause = 1ms;; pause = std::min(2 * pause, 16ms)) {
+  for (double pause = 0.001;; pause = std::min(2 * pause, 0.016)) {
     for (std::size_t i = 0; i < slot_count(); ++i) {
       const std::size_t index = (preferred + i) % slot_count();
       if (auto lease = try_slot(index, gate && index % m_uuids.size() == own_gpu)) {
@@ -52,11 +50,11 @@ Lease GpuPool::lease_slot(std::size_t preferred) const {
     if (!gate) {
       gate = FileLock::try_acquire(lock_path(m_uuids[own_gpu], "gate"));
     }
-    std::this_thread::sleep_for(pause);
+    system_clock().sleep(pause);
   }
 }
 
-std::optional<Lease> GpuPool::try_whole(std::size_t count, std::size_t preferred) const {
+std::optional<Lease> FileLockPool::try_whole(std::size_t count, std::size_t preferred) const {
   Lease lease;
   for (std::size_t i = 0; i < m_uuids.size() && lease.uuids.size() < count; ++i) {
     const std::string& uuid = m_uuids[(preferred + i) % m_uuids.size()];
@@ -69,7 +67,7 @@ std::optional<Lease> GpuPool::try_whole(std::size_t count, std::size_t preferred
   return lease.uuids.size() == count ? std::optional(std::move(lease)) : std::nullopt;
 }
 
-Lease GpuPool::lease_whole(std::size_t count, std::size_t preferred) const {
+Lease FileLockPool::lease_whole(std::size_t count, std::size_t preferred) const {
   if (auto lease = try_whole(count, preferred)) {
     return std::move(*lease);
   }

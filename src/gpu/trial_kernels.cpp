@@ -1,10 +1,9 @@
-#include "gpu/trial_kernels.hpp"
-
 #include <cstring>
-#include <vector>
 
+#include "base/text/error.hpp"
+#include "gpu/devices.hpp"
 #include "gpu/driver.hpp"
-#include "util/error.hpp"
+
 namespace cudaci {
 
 std::string_view trial_kernels_ptx() {

@@ -1,7 +1,5 @@
-#include "packages/archive_offer.hpp"
-
-#include "packages/catalog.hpp"
-#include "packages/wheel_offer.hpp"
+#include "model/catalog.hpp"
+#include "packages/offer.hpp"
 
 namespace cudaci {
 namespace {

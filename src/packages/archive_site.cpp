@@ -1,9 +1,8 @@
 #include "packages/archive_site.hpp"
 
-#include <fmt/format.h>
-
-#include "util/json.hpp"
-#include "util/sha256.hpp"
+#include "base/formats/json.hpp"
+#include "base/formats/sha256.hpp"
+#include "base/os/files.hpp"
 
 namespace cudaci {
 

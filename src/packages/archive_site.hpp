@@ -1,16 +1,11 @@
 #pragma once
 
-#include <map>
 #include <mutex>
 
-#include "packages/package.hpp"
-#include "packages/platform.hpp"
-#include "util/http.hpp"
+#include "base/net/http.hpp"
+#include "model/package.hpp"
 
 namespace cudaci {
-
-inline constexpr const char* k_nvidia_archives_url =
-    "https://developer.download.nvidia.com/compute";
 
 /// The archives of one manifest for one platform and CUDA major, by the manifest's keys.
 using ArchiveManifest = std::map<std::string, Package>;

@@ -1,8 +1,5 @@
-#include "packages/image_name.hpp"
+#include "packages/image_registry.hpp"
 
-#include <fmt/format.h>
-
-#include "util/sha256.hpp"
 namespace cudaci {
 namespace {
 

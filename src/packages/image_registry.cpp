@@ -1,8 +1,7 @@
 #include "packages/image_registry.hpp"
 
-#include <fmt/format.h>
+#include "base/formats/json.hpp"
 
-#include "util/log.hpp"
 namespace cudaci {
 namespace {
 
@@ -24,7 +23,7 @@ Url base_url(const ImageName& image) {
 std::string stored_login(const std::string& registry, const Environment& environment) {
   const fs::path folder = environment.has("DOCKER_CONFIG") ? environment.get("DOCKER_CONFIG")
                                                            : environment.get("HOME") + "/.docker";
-  const Json config = read_json_object(folder / "config.json");
+  const Json config = read_json_object(environment.folder() / folder / "config.json");
   for (const auto& [address, entry] : member(config, "auths").items()) {
     const std::string_view host =
         before_any(contains(address, "://") ? after(address, "://") : address, "/");
@@ -55,9 +54,7 @@ ImageRegistry::ImageRegistry(const HttpClient& http, ImageName image,
     : m_http(http),
       m_image(std::move(image)),
       m_base(base_url(m_image)),
-      m_login(stored_login(m_image.registry(), environment)) {
-  log::hide(m_login);
-}
+      m_login(stored_login(m_image.registry(), environment)) {}
 
 void ImageRegistry::authenticate(const std::string& challenge) {
   m_authorization = m_login.empty() ? Strings() : Strings{"Authorization: Basic " + m_login};
@@ -74,7 +71,6 @@ void ImageRegistry::authenticate(const std::string& challenge) {
       parse_json_object(m_http.get({.url = service, .headers = m_authorization}).body);
   const std::string token =
       text_member(answer, answer.contains("token") ? "token" : "access_token");
-  log::hide(token);
   if (!token.empty() && token.find_first_of("\r\n") == std::string::npos) {
     m_authorization = {"Authorization: Bearer " + token};
   }

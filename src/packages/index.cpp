@@ -1,9 +1,10 @@
 #include "packages/index.hpp"
 
-#include <fmt/format.h>
+#include <tuple>
 
-#include "util/remote_zip.hpp"
-#include "util/sha256.hpp"
+#include "base/formats/sha256.hpp"
+#include "base/net/remote_zip.hpp"
+#include "base/os/files.hpp"
 
 namespace cudaci {
 namespace {

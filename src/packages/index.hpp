@@ -1,12 +1,10 @@
 #pragma once
 
-#include <map>
 #include <mutex>
 
+#include "base/net/http.hpp"
 #include "packages/index_page.hpp"
 #include "packages/metadata.hpp"
-#include "packages/package.hpp"
-#include "util/http.hpp"
 
 namespace cudaci {
 
@@ -45,5 +43,8 @@ class Index {
   std::map<std::string, Page> m_pages;
   std::map<std::string, Metadata> m_metadata;
 };
+
+/// The index that pip's or uv's variables name, else pip's config files, else the built-in one.
+std::string default_index_url(const Environment& environment);
 
 }  // namespace cudaci

@@ -1,10 +1,7 @@
 #include "packages/index_page.hpp"
 
-#include <map>
-
-#include "util/json.hpp"
-#include "util/sha256.hpp"
-#include "util/url.hpp"
+#include "base/formats/json.hpp"
+#include "base/formats/sha256.hpp"
 
 namespace cudaci {
 namespace {

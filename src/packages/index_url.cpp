@@ -1,6 +1,6 @@
-#include "packages/index_url.hpp"
-
+#include "base/os/files.hpp"
 #include "build_info.hpp"
+#include "packages/index.hpp"
 
 namespace cudaci {
 namespace {
@@ -18,7 +18,7 @@ Paths pip_config_files(const Environment& environment) {
     files.push_back(fs::path(folder) / "pip/pip.conf");
   }
   files.emplace_back("/etc/pip.conf");
-  if (!is_file(named)) {
+  if (!is_file(environment.path("PIP_CONFIG_FILE"))) {
     const fs::path home = environment.get("HOME");
     files.push_back(home / ".pip/pip.conf");
     files.push_back((environment.has("XDG_CONFIG_HOME")
@@ -47,7 +47,7 @@ std::string default_index_url(const Environment& environment) {
   Variables by_section;
   for (const auto& file : pip_config_files(environment)) {
     std::string section;
-    for (const auto& line : split(read_file_if_present(file).value_or(""), "\n")) {
+    for (const auto& line : split(text_of(environment.folder() / file), "\n")) {
       const std::string_view key = before_any(line, "=:");
       if (line.starts_with('[')) {
         section = line;

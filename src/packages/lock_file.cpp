@@ -1,13 +1,9 @@
 #include "packages/lock_file.hpp"
 
-#include <fmt/format.h>
-
+#include "base/formats/sha256.hpp"
+#include "model/catalog.hpp"
 #include "packages/archive_site.hpp"
-#include "packages/catalog.hpp"
-#include "packages/wheel_name.hpp"
-#include "util/sha256.hpp"
-#include "util/suggest.hpp"
-#include "util/yaml.hpp"
+#include "packages/index_page.hpp"
 
 namespace cudaci {
 namespace {
@@ -41,11 +37,8 @@ Packages read_packages(const YamlNode& map) {
         .component = node.key,
         .version = checked(node.at("version"), is_version, "a version"),
         .file = node.at("file").required_text(),
-        .size =
-            parse_number(checked(
-                             node.at("size"),
-                             [](auto text) { return parse_number(text).has_value(); }, "a size"))
-                .value_or(0),
+        .size = number_or_zero(checked(
+            node.at("size"), [](auto text) { return parse_number(text).has_value(); }, "a size")),
         .sha256 = checked(node.at("sha256"), is_sha256, "a SHA-256")};
     const auto wheel = WheelName::parse(package.file);
     const bool sound = package.is_wheel() ? wheel && wheel->version == Version::of(package.version)
@@ -60,15 +53,23 @@ Packages read_packages(const YamlNode& map) {
   return packages;
 }
 
+PackageKind read_source(const YamlNode& node, bool may_be_open) {
+  const auto is_kind = [](std::string_view text) {
+    return parse_name<PackageKind>(text).has_value();
+  };
+  const auto is_settled = [](std::string_view text) {
+    return parse_name<PackageKind>(text) > PackageKind::any;
+  };
+  return parse_name<PackageKind>(checked(node, may_be_open ? +is_kind : +is_settled, "a source"))
+      .value_or(PackageKind::any);
+}
+
 Resolution read_resolution(const YamlNode& node) {
   node.require_keys_from({"cuda-version", "source", "packages", "tools"});
-  Resolution resolution{
-      .cuda_version = checked(node.at("cuda-version"), is_version, "a version"),
-      .source = checked(
-          node.at("source"), [](auto text) { return is_one_of(text, {"wheels", "archives"}); },
-          "a source"),
-      .packages = read_packages(node.at("packages")),
-      .tools = read_packages(node.at("tools"))};
+  Resolution resolution{.cuda_version = checked(node.at("cuda-version"), is_version, "a version"),
+                        .source = read_source(node.at("source"), false),
+                        .packages = read_packages(node.at("packages")),
+                        .tools = read_packages(node.at("tools"))};
   for (const char* name : {"nvcc", "cudart", "cccl"}) {
     if (!find_package(resolution.packages, name)) {
       throw node.error(fmt::format("{} is missing from the packages", name), k_rewrite_hint);
@@ -93,9 +94,7 @@ Request read_request(const YamlNode& node) {
         node.at("cuda-version"), [](auto text) { return text == "latest" || is_version(text); },
         "a version");
   }
-  request.source = checked(
-      node.at("source"), [](auto text) { return is_one_of(text, {"auto", "wheels", "archives"}); },
-      "a source");
+  request.source = read_source(node.at("source"), true);
   request.components = read_wanted(node.at("components"));
   return request;
 }
@@ -148,7 +147,7 @@ void write_packages(std::string& out, std::string_view key, const Packages& pack
 }  // namespace
 
 LockFile LockFile::read(const fs::path& path) {
-  return from_yaml(read_yaml_file(path), path.filename());
+  return from_yaml(read_yaml_file(path, path.parent_path()), path.filename());
 }
 
 LockFile LockFile::parse(std::string_view text, const std::string& name) {
@@ -166,11 +165,11 @@ std::string LockFile::text() const {
                ? "  - "
                : fmt::format("  - cuda-version: \"{}\"\n    ", request.cuda_version);
     const Strings components = request.component_texts();
-    out += fmt::format("source: {}\n    components: [{}]\n", request.settled_source(),
+    out += fmt::format("source: {}\n    components: [{}]\n", name_of(request.settled_source()),
                        components.empty() ? "" : "\"" + join(components, "\", \"") + "\"");
     for (const auto& [platform, resolution] : platforms) {
       out += fmt::format("    {}:\n      cuda-version: \"{}\"\n      source: {}\n", platform,
-                         resolution.cuda_version, resolution.source);
+                         resolution.cuda_version, name_of(resolution.source));
       write_packages(out, "packages", resolution.packages);
       write_packages(out, "tools", resolution.tools);
     }

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <map>
-
-#include "packages/package.hpp"
-#include "util/files.hpp"
+#include "base/text/paths.hpp"
+#include "model/package.hpp"
 
 namespace cudaci {
 

@@ -1,9 +1,5 @@
 #include "packages/metadata.hpp"
 
-#include <map>
-
-#include "packages/wheel_name.hpp"
-
 namespace cudaci {
 namespace {
 

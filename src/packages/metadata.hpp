@@ -1,9 +1,6 @@
 #pragma once
 
-#include <optional>
-
-#include "packages/platform.hpp"
-#include "util/strings.hpp"
+#include "model/package.hpp"
 
 namespace cudaci {
 

@@ -1,10 +1,6 @@
-#include "packages/selection.hpp"
-
-#include <fmt/format.h>
-
-#include "packages/catalog.hpp"
-#include "util/error.hpp"
-#include "util/parallel.hpp"
+#include "base/os/parallel.hpp"
+#include "model/catalog.hpp"
+#include "packages/offer.hpp"
 
 namespace cudaci {
 namespace {

@@ -1,4 +1,4 @@
-#include "packages/support_limits.hpp"
+#include "packages/offer.hpp"
 
 namespace cudaci {
 

@@ -1,4 +1,4 @@
-#include "packages/wheel_name.hpp"
+#include "packages/index_page.hpp"
 
 namespace cudaci {
 namespace {
@@ -24,10 +24,6 @@ std::optional<Version> glibc_needed(std::string_view tag) {
 }
 
 }  // namespace
-
-std::string normalize_package_name(std::string_view name) {
-  return join(split(lowercase(name), "-_."), "-");
-}
 
 std::optional<WheelName> WheelName::parse(std::string_view file) {
   const bool plain = std::ranges::all_of(

@@ -1,8 +1,5 @@
-#include "packages/wheel_offer.hpp"
-
-#include <fmt/format.h>
-
-#include "packages/catalog.hpp"
+#include "model/catalog.hpp"
+#include "packages/offer.hpp"
 
 namespace cudaci {
 namespace {

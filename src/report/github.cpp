@@ -1,11 +1,10 @@
 #include "report/github.hpp"
 
-#include <fmt/format.h>
+#include "base/os/fingerprint.hpp"
+#include "base/os/log.hpp"
+#include "base/os/process.hpp"
+#include "report/report.hpp"
 
-#include "report/step_summary.hpp"
-#include "util/fingerprint.hpp"
-#include "util/log.hpp"
-#include "util/process_tree.hpp"
 namespace cudaci {
 namespace {
 
@@ -32,10 +31,9 @@ Annotations all_annotations(const Report& report) {
   for (const auto& check : report.verification.checks) {
     append(all, check.annotations);
     if (check.verdict != Verdict::passed) {
-      all.push_back(
-          {.is_error = report.exit_code() != ExitCode::success,
-           .message = fmt::format("{} is {}: {}\n{}", check.name, verdict_name(check.verdict),
-                                  check.summary, check.hint)});
+      all.push_back({.is_error = report.exit_code() != ExitCode::success,
+                     .message = fmt::format("{} is {}: {}\n{}", check.name, name_of(check.verdict),
+                                            check.summary, check.hint)});
     }
   }
   for (const auto& warning : log::warnings()) {
@@ -69,7 +67,8 @@ CommandsStopped::~CommandsStopped() {
   log::line("::" + m_token + "::");
 }
 
-void report_to_github(const Report& report, const Environment& environment) {
+void publish_to_github(const Report& report, const ReportOptions& options) {
+  const Environment& environment = options.environment;
   if (!is_github(environment)) {
     return;
   }
@@ -106,7 +105,8 @@ void write_step_outputs(const Variables& outputs, const Environment& environment
   append_to("GITHUB_OUTPUT", github_assignments(outputs), environment);
 }
 
-void export_to_later_steps(const Exports& exports, const Environment& environment) {
+void export_to_later_steps(const Exports& exports, const Secrets& secrets,
+                           const Environment& environment) {
   Variables variables = exports.variables();
   // A step cannot take a variable away from later ones, only empty it.
   for (const auto& name : exports.unset_names()) {
@@ -116,8 +116,7 @@ void export_to_later_steps(const Exports& exports, const Environment& environmen
   }
   // PATH has a file of its own. The runner refuses NODE_OPTIONS, and shows every step's variables.
   std::erase_if(variables, [&](const auto& entry) {
-    const bool is_withheld =
-        exports.is_given(entry.first) && log::without_secrets(entry.second) != entry.second;
+    const bool is_withheld = exports.is_given(entry.first) && secrets.occur_in(entry.second);
     if (is_withheld) {
       log::info("{} holds a secret, so later steps do not get it", entry.first);
     }

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "report/report.hpp"
+#include "base/text/secrets.hpp"
+#include "environment/exports.hpp"
+
 namespace cudaci {
 
 /// While it lives, the runner ignores workflow commands, so no output of a build or a test can
@@ -16,12 +18,11 @@ class CommandsStopped {
   std::string m_token;
 };
 
-/// Writes the annotations and the step summary. It does nothing outside GitHub Actions.
-void report_to_github(const Report& report, const Environment& environment);
 /// The lines for GITHUB_ENV or GITHUB_OUTPUT.
 std::string github_assignments(const Variables& values);
 void write_step_outputs(const Variables& outputs, const Environment& environment);
 /// Gives later steps the toolchain's environment.
-void export_to_later_steps(const Exports& exports, const Environment& environment);
+void export_to_later_steps(const Exports& exports, const Secrets& secrets,
+                           const Environment& environment);
 
 }  // namespace cudaci

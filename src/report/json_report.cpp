@@ -1,7 +1,8 @@
-#include "report/json_report.hpp"
+#include "base/os/log.hpp"
+#include "base/os/system.hpp"
+#include "compiler/kernel_name.hpp"
+#include "report/report.hpp"
 
-#include "util/log.hpp"
-#include "verify/kernel_name.hpp"
 namespace cudaci {
 namespace {
 
@@ -11,7 +12,7 @@ Json describe(const CaseResult& result) {
     kernels.push_back(KernelName::of(symbol).name);
   }
   return {{"name", printable(result.name)},
-          {"status", result.status_name()},
+          {"status", name_of(result.status)},
           {"message", printable(result.message)},
           {"output", printable(result.output)},
           {"repeat", printable(result.repeat)},
@@ -21,7 +22,7 @@ Json describe(const CaseResult& result) {
 
 Json describe(const Check& check) {
   Json described{{"name", check.name},
-                 {"verdict", verdict_name(check.verdict)},
+                 {"verdict", name_of(check.verdict)},
                  {"summary", printable(check.summary)},
                  {"hint", printable(check.hint)},
                  {"details", Json::array()},
@@ -35,13 +36,8 @@ Json describe(const Check& check) {
   return described;
 }
 
-void add_setup(Json& json, const Setup& setup) {
-  const Toolchain& toolchain = setup.toolchain;
-  Variables variables = setup.exports.variables();
-  for (auto& [name, value] : variables) {
-    value = setup.exports.is_given(name) ? log::without_secrets(value) : value;
-  }
-  json.update({{"cuda-version", toolchain.cuda_version},
+void add_setup(Json& json, const Toolchain& toolchain, const Variables& variables) {
+  json.update({{"cuda-version", toolchain.cuda_version.text()},
                {"cuda-path", toolchain.root},
                {"source", toolchain.source},
                {"components", toolchain.components},
@@ -49,7 +45,7 @@ void add_setup(Json& json, const Setup& setup) {
                {"env", variables}});
 }
 
-void add_build(Json& json, const BuildOutput& build) {
+void add_build(Json& json, const Products& build) {
   const CacheStatistics& cache = build.cache;
   json["build"] = {{"system", build.system},
                    {"dir", build.folder},
@@ -67,7 +63,7 @@ void add_build(Json& json, const BuildOutput& build) {
 void add_verification(Json& json, const Report& report) {
   const Verification& verification = report.verification;
   json.update(
-      {{"verdict", verdict_name(report.verdict())},
+      {{"verdict", name_of(report.verdict())},
        {"scope", report.scope()},
        {"checks", Json::array()},
        {"gpus", Json::array()},
@@ -96,10 +92,13 @@ void add_verification(Json& json, const Report& report) {
 
 }  // namespace
 
-std::string json_report(const Report& report) {
+void publish_json(const Report& report, const ReportOptions& options) {
+  if (!options.json) {
+    return;
+  }
   Json json{{"warnings", log::warnings()}};
   if (report.setup) {
-    add_setup(json, *report.setup);
+    add_setup(json, report.setup->toolchain, report.shown_variables);
   }
   if (report.build) {
     add_build(json, *report.build);
@@ -111,7 +110,7 @@ std::string json_report(const Report& report) {
     json["error"] = {{"message", printable(report.error->what())},
                      {"hint", printable(report.error->hint())}};
   }
-  return to_text(json) + "\n";
+  print(to_text(json) + "\n");
 }
 
 }  // namespace cudaci

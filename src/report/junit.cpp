@@ -1,8 +1,6 @@
-#include "report/junit.hpp"
+#include "base/text/units.hpp"
+#include "report/report.hpp"
 
-#include <fmt/format.h>
-
-#include <array>
 namespace cudaci {
 namespace {
 
@@ -74,6 +72,12 @@ std::string junit_report(const Report& report) {
     xml += test_suite(check, properties);
   }
   return xml + "</testsuites>\n";
+}
+
+void publish_junit(const Report& report, const ReportOptions& options) {
+  if (!options.junit.empty() && report.verifies) {
+    replace_file(options.junit, junit_report(report));
+  }
 }
 
 }  // namespace cudaci

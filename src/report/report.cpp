@@ -1,10 +1,5 @@
 #include "report/report.hpp"
 
-#include <fmt/format.h>
-
-#include <array>
-
-#include "util/log.hpp"
 namespace cudaci {
 namespace {
 
@@ -34,9 +29,8 @@ std::size_t character_length(std::string_view text) {
 }  // namespace
 
 std::string printable(std::string_view text, std::size_t limit) {
-  const std::string masked = log::without_secrets(text);
   std::string result;
-  for (std::string_view rest = masked; !rest.empty();) {
+  for (std::string_view rest = text; !rest.empty();) {
     if (result.size() >= limit) {
       return result + "…";
     }
@@ -53,6 +47,43 @@ std::string printable(std::string_view text, std::size_t limit) {
   return result;
 }
 
+void publish(const Report& report, const ReportOptions& options) {
+  for (const auto format : {publish_to_github, publish_junit, publish_json}) {
+    format(report, options);
+  }
+}
+
+void Report::mask(const Secrets& secrets) {
+  std::vector<std::string*> texts;
+  for (auto& annotation : annotations) {
+    texts.push_back(&annotation.message);
+  }
+  for (auto& check : verification.checks) {
+    append(texts, {&check.summary, &check.hint});
+    for (auto& detail : check.details) {
+      texts.push_back(&detail);
+    }
+    for (auto& annotation : check.annotations) {
+      texts.push_back(&annotation.message);
+    }
+    for (auto& result : check.cases) {
+      append(texts, {&result.name, &result.message, &result.output, &result.repeat});
+    }
+  }
+  shown_variables = setup ? setup->exports.variables() : Variables();
+  for (auto& [name, value] : shown_variables) {
+    if (setup && setup->exports.is_given(name)) {
+      texts.push_back(&value);
+    }
+  }
+  for (std::string* text : texts) {
+    *text = secrets.mask(*text);
+  }
+  if (error) {
+    error = Error(error->code(), secrets.mask(error->what()), secrets.mask(error->hint()));
+  }
+}
+
 Verdict Report::verdict() const {
   if (error && error->code() == ExitCode::failed) {
     return Verdict::failed;
@@ -62,33 +93,32 @@ Verdict Report::verdict() const {
 }
 
 std::string Report::verdict_text() const {
-  return std::string(verdict_name(verdict())) +
+  return std::string(name_of(verdict())) +
          (verdict() == Verdict::passed && std::string_view(scope()) == "build" ? " (build only)"
                                                                                : "");
 }
 
 std::string Report::tests_not_run_text() const {
-  return verification.tests_not_run
-             ? fmt::format("{}, for want of a GPU", *verification.tests_not_run)
-             : "all; they cannot be listed here";
+  const auto& count = verification.tests_not_run;
+  return count ? fmt::format("{}, for want of a GPU", *count) : "all; they cannot be listed here";
 }
 
 ExitCode Report::exit_code() const {
   return error ? error->code()
-               : exit_code_of(verification.checks, verifies ? gpu_mode : "optional");
+               : exit_code_of(verification.checks, verifies ? gpu_mode : GpuMode::optional);
 }
 
 std::vector<std::pair<std::string, std::string>> Report::facts() const {
   std::vector<std::pair<std::string, std::string>> known;
   if (setup) {
     const Toolchain& toolchain = setup->toolchain;
-    known.emplace_back("Toolchain",
-                       fmt::format("CUDA {} from {}", toolchain.cuda_version, toolchain.source));
+    known.emplace_back("Toolchain", fmt::format("CUDA {} from {}", toolchain.cuda_version.text(),
+                                                toolchain.source));
     if (toolchain.host_compiler) {
       known.emplace_back("Host compiler", toolchain.host_compiler->describe());
     }
   }
-  if (verifies && gpu_mode != "off") {
+  if (verifies && gpu_mode != GpuMode::off) {
     known.emplace_back("GPU", verification.gpus.describe());
   }
   if (verification.tests_not_run != 0) {

@@ -1,27 +1,32 @@
 #pragma once
 
-#include "build/build_output.hpp"
-#include "toolchain/setup.hpp"
-#include "verify/verification.hpp"
+#include "environment/setup.hpp"
+#include "model/verification.hpp"
+
 namespace cudaci {
 
 /// All that a command found out. Each output format shows it in its own way.
 struct Report {
-  /// The setting verify.gpu.
-  std::string gpu_mode;
+  GpuMode gpu_mode = GpuMode::required;
   /// Whether the command has a verdict: it verifies, or it failed.
   bool verifies = false;
   std::optional<Setup> setup;
-  std::optional<BuildOutput> build;
+  std::optional<Products> build;
   Verification verification;
   /// The compilers' messages.
   Annotations annotations;
   /// What ended the command early.
   std::optional<Error> error;
 
+  /// The exported variables as they may be shown.
+  Variables shown_variables;
+
+  /// Takes the secrets out of every text that may hold one. Call it before any format.
+  void mask(const Secrets& secrets);
+
   Verdict verdict() const;
   /// "gpu" or "build"
-  const char* scope() const { return gpu_mode == "off" || !verifies ? "build" : "gpu"; }
+  const char* scope() const { return gpu_mode == GpuMode::off || !verifies ? "build" : "gpu"; }
   /// "passed (build only)"
   std::string verdict_text() const;
   std::string tests_not_run_text() const;
@@ -30,8 +35,36 @@ struct Report {
   std::vector<std::pair<std::string, std::string>> facts() const;
 };
 
-/// Text of any origin as valid UTF-8 with no control characters but tabs and line feeds, no
-/// terminal escapes and no known secret, cut to about `limit` bytes.
+/// Text of any origin as valid UTF-8 with no control characters but tabs and line feeds and no
+/// terminal escapes, cut to about `limit` bytes.
 std::string printable(std::string_view text, std::size_t limit = std::string::npos);
+
+struct ReportOptions {
+  Environment environment;
+  /// Empty for no file.
+  fs::path junit;
+  bool json = false;
+};
+
+/// Writes a report in every format that is asked for, apart from the terminal's.
+void publish(const Report& report, const ReportOptions& options);
+
+// The formats, each in a file of its own.
+void publish_to_github(const Report& report, const ReportOptions& options);
+void publish_junit(const Report& report, const ReportOptions& options);
+void publish_json(const Report& report, const ReportOptions& options);
+
+void show_toolchain(const Toolchain& toolchain);
+/// The kernels, the failures, the checks, any error, and last the verdict.
+void show_report(const Report& report);
+
+/// The Markdown for GitHub's step summary, well under its limit of 1 MiB.
+std::string step_summary(const Report& report);
+
+/// A test suite for each check. What was not verified is skipped, never passed.
+std::string junit_report(const Report& report);
+
+/// For XML and HTML alike.
+std::string escape_markup(std::string_view text, std::size_t limit = std::string::npos);
 
 }  // namespace cudaci

@@ -1,9 +1,7 @@
-#include "report/step_summary.hpp"
+#include "base/os/log.hpp"
+#include "base/text/units.hpp"
+#include "report/report.hpp"
 
-#include <fmt/format.h>
-
-#include "report/junit.hpp"
-#include "util/log.hpp"
 namespace cudaci {
 namespace {
 
@@ -93,7 +91,7 @@ std::string step_summary(const Report& report) {
     text += table({"Check", "Verdict", "Result"});
   }
   for (const auto& check : checks) {
-    text += row({check.name, verdict_name(check.verdict),
+    text += row({check.name, name_of(check.verdict),
                  check.summary + (check.hint.empty() ? "" : ". Hint: " + check.hint)});
   }
   text += kernel_table(report.verification.kernels);

@@ -1,10 +1,6 @@
-#include "report/terminal.hpp"
+#include "base/os/log.hpp"
+#include "report/report.hpp"
 
-#include <fmt/format.h>
-
-#include <array>
-
-#include "util/log.hpp"
 namespace cudaci {
 namespace {
 
@@ -62,7 +58,7 @@ void show_toolchain(const Toolchain& toolchain) {
   for (const auto& [name, version] : toolchain.components) {
     components.push_back(name + " " + version);
   }
-  log::info("CUDA {} from {}, in {}", toolchain.cuda_version, toolchain.source,
+  log::info("CUDA {} from {}, in {}", toolchain.cuda_version.text(), toolchain.source,
             toolchain.root.string());
   if (!components.empty()) {
     log::info("  {}", join(components, ", "));
@@ -82,12 +78,11 @@ void show_report(const Report& report) {
     log::heading("Result");
   }
   for (const auto& check : checks) {
-    log::info("{} {:14}{}",
-              styled(check.verdict, fmt::format("{:13}", verdict_name(check.verdict))), check.name,
-              printable(check.summary));
+    log::info("{} {:14}{}", styled(check.verdict, fmt::format("{:13}", name_of(check.verdict))),
+              check.name, printable(check.summary));
     show_some(check.details, std::string(28, ' '));
   }
-  if (report.gpu_mode == "off" && report.verification.tests_not_run != 0) {
+  if (report.gpu_mode == GpuMode::off && report.verification.tests_not_run != 0) {
     log::info("Tests not run: {}", report.tests_not_run_text());
   }
   if (report.error) {

@@ -1,23 +1,15 @@
-#include "store/own_copy.hpp"
+#include "base/archive/zip.hpp"
+#include "base/os/fingerprint.hpp"
+#include "base/os/system.hpp"
+#include "store/store.hpp"
 
-#include <link.h>
-
-#include "util/fingerprint.hpp"
-#include "util/zip.hpp"
 namespace cudaci {
 namespace {
 
 /// By place in the copy. The program's run path leads from bin to lib/cuda-ci.
 std::map<std::string, fs::path> own_files() {
-  Paths loaded;
-  ::dl_iterate_phdr(
-      [](dl_phdr_info* library, std::size_t /*size*/, void* paths) {
-        static_cast<Paths*>(paths)->emplace_back(library->dlpi_name);
-        return 0;
-      },
-      &loaded);
   std::map<std::string, fs::path> files{{"bin/cuda-ci", own_executable()}};
-  for (const auto& path : loaded) {
+  for (const auto& path : loaded_libraries()) {
     const std::string name = path.filename();
     const bool belongs_to_host =
         starts_with_any(name, {"ld-", "libc.", "libm.", "libdl.", "libpthread.", "librt.",

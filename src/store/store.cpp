@@ -1,11 +1,6 @@
 #include "store/store.hpp"
 
-#include <fcntl.h>
-#include <fmt/format.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "util/records.hpp"
+#include "base/text/records.hpp"
 
 namespace cudaci {
 namespace {
@@ -62,9 +57,7 @@ Strings Store::entries() const {
 
 TreeListing Store::listing(const std::string& entry) const {
   constexpr std::size_t width = 5;
-  const auto fields =
-      unpack_fields(read_file_if_present(path_of(entry) / k_listing_name).value_or(""))
-          .value_or(Strings());
+  const auto fields = unpack_fields(text_of(path_of(entry) / k_listing_name)).value_or(Strings());
   if (fields.empty() || fields.size() % width != 0) {
     throw unavailable(
         fmt::format("{} is damaged: its list of contents is unreadable", path_of(entry).string()),
@@ -72,8 +65,8 @@ TreeListing Store::listing(const std::string& entry) const {
   }
   TreeListing listing;
   for (std::size_t i = 0; i < fields.size(); i += width) {
-    listing.push_back({fields[i], parse_number(fields[i + 1]).value_or(0),
-                       static_cast<std::uint32_t>(parse_number(fields[i + 2]).value_or(0)),
+    listing.push_back({fields[i], number_or_zero(fields[i + 1]),
+                       static_cast<std::uint32_t>(number_or_zero(fields[i + 2])),
                        !fields[i + 3].empty(), fields[i + 4]});
   }
   return listing;
@@ -93,8 +86,9 @@ fs::path Store::ensure(const std::string& entry,
   write_file(staging.path() / k_listing_name, listing_text(fill(staging.path())));
   remove_tree(path);
   make_folders(path.parent_path());
-  if (::rename(staging.path().c_str(), path.c_str()) != 0) {
-    throw file_error("create", path, errno);
+  std::error_code error;
+  if (fs::rename(staging.path(), path, error); error) {
+    throw file_error("create", path, error.value());
   }
   return path;
 }
@@ -102,22 +96,22 @@ fs::path Store::ensure(const std::string& entry,
 void Store::hold(const std::string& entry) const {
   const fs::path path = lock_path(entry, "use");
   // Nobody prunes a store that is mounted read-only, so it can be used without the lock.
-  const bool read_only =
-      is_folder(m_layout) && ::access(m_layout.c_str(), W_OK) != 0 && !is_file(path);
+  const bool read_only = is_folder(m_layout) && !is_writable(m_layout) && !is_file(path);
   if (m_held.contains(entry) || read_only) {
     return;
   }
   m_held.emplace(entry, FileLock::acquire(path, FileLock::Mode::shared));
-  ::utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+  touch(path);
 }
 
 void Store::remove(const std::string& entry) const {
   const FileLock making = lock(entry);
   const TemporaryFolder staging(staging_path(entry));
   // Moved away first, so that a kill leaves no half entry under its name.
-  if (::rename(path_of(entry).c_str(), (staging.path() / "removed").c_str()) != 0 &&
-      errno != ENOENT) {
-    throw file_error("remove", path_of(entry), errno);
+  std::error_code error;
+  fs::rename(path_of(entry), staging.path() / "removed", error);
+  if (error && error != std::errc::no_such_file_or_directory) {
+    throw file_error("remove", path_of(entry), error.value());
   }
 }
 
@@ -139,8 +133,7 @@ void Store::sweep() const {
 }
 
 std::int64_t Store::last_used(const std::string& entry) const {
-  struct stat status{};
-  return ::stat(lock_path(entry, "use").c_str(), &status) == 0 ? status.st_mtim.tv_sec : 0;
+  return FileStatus::of(lock_path(entry, "use")).value_or(FileStatus()).modified / 1'000'000'000;
 }
 
 }  // namespace cudaci

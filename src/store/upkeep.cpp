@@ -1,8 +1,6 @@
-#include "store/upkeep.hpp"
-
-#include <sys/stat.h>
-
-#include "util/zip.hpp"
+#include "base/archive/zip.hpp"
+#include "base/os/system.hpp"
+#include "store/store.hpp"
 
 namespace cudaci {
 namespace {
@@ -31,10 +29,7 @@ std::string damage_of(const fs::path& path, const TreeEntry& expected) {
 Strings entries_in_environments(const Store& store) {
   Strings named;
   const Strings entries = store.entries();
-  for (const auto& process : list_folder("/proc")) {
-    const std::string environment = parse_number(process.filename().native())
-                                        ? read_file_if_present(process / "environ").value_or("")
-                                        : "";
+  for (const auto& environment : environments_of_processes()) {
     for (const auto& entry : entries) {
       if (contains(environment, store.path_of(entry).native())) {
         add_once(named, entry);
@@ -47,13 +42,13 @@ Strings entries_in_environments(const Store& store) {
 }  // namespace
 
 std::uint64_t disk_usage(const Paths& folders) {
-  std::set<ino_t> seen;
+  std::set<FileId> seen;
   std::uint64_t total = 0;
   for (const auto& folder : folders) {
     for (const auto& path : list_tree(folder)) {
-      struct stat status{};
-      if (::lstat(path.c_str(), &status) == 0 && seen.insert(status.st_ino).second) {
-        total += static_cast<std::uint64_t>(status.st_size);
+      if (const auto status = FileStatus::of_entry(path);
+          status && seen.insert(status->id).second) {
+        total += static_cast<std::uint64_t>(status->size);
       }
     }
   }

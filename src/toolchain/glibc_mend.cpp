@@ -1,8 +1,4 @@
-#include "toolchain/glibc_mend.hpp"
-
-#include <fmt/format.h>
-
-#include <array>
+#include "toolchain/root_layout.hpp"
 
 namespace cudaci {
 namespace {
@@ -60,23 +56,21 @@ std::string mend_math_header(std::string_view header) {
 bool clashes_with_glibc(const fs::path& root, const Version& glibc) {
   bool clashes = false;
   if (glibc >= Version{2, k_clashes.front().glibc_minor}) {
-    for_each_line(
-        read_file_if_present(root / k_math_header).value_or(""), [&](std::string_view line) {
-          const Clash* clash = clash_in(line);
-          clashes = clashes || (clash != nullptr && glibc >= Version{2, clash->glibc_minor});
-        });
+    for_each_line(text_of(root / k_math_header), [&](std::string_view line) {
+      const Clash* clash = clash_in(line);
+      clashes = clashes || (clash != nullptr && glibc >= Version{2, clash->glibc_minor});
+    });
   }
   return clashes;
 }
 
 Strings mended_functions(const fs::path& root) {
   Strings functions;
-  for_each_line(read_file_if_present(root / k_math_header).value_or(""),
-                [&](std::string_view line) {
-                  if (line.starts_with("extern ") && contains(line, k_mend_macro)) {
-                    functions.push_back(split(before_any(line, "("), " \t").back());
-                  }
-                });
+  for_each_line(text_of(root / k_math_header), [&](std::string_view line) {
+    if (line.starts_with("extern ") && contains(line, k_mend_macro)) {
+      functions.push_back(split(before_any(line, "("), " \t").back());
+    }
+  });
   return functions;
 }
 

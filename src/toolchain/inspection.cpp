@@ -1,11 +1,9 @@
 #include "toolchain/inspection.hpp"
 
-#include <fmt/format.h>
-
 #include <cstring>
 
-#include "cache/launcher/protocol.hpp"
-#include "util/process.hpp"
+#include "base/os/process.hpp"
+#include "compiler/protocol.hpp"
 
 namespace cudaci {
 namespace {
@@ -42,7 +40,7 @@ std::optional<Version> version_in_file(const fs::path& path, std::string_view ma
 }
 
 std::string ask_nvcc(const fs::path& root, const char* flag, const Environment& environment) {
-  const fs::path nvcc = launcher::behind_stand_in(root / "bin/nvcc");
+  const fs::path nvcc = behind_shim(root / "bin/nvcc");
   // The user's extra flags could turn the question into an error.
   Environment plain = environment;
   plain.unset("NVCC_PREPEND_FLAGS");
@@ -68,7 +66,7 @@ std::optional<Version> header_version(const Component& component, const fs::path
     return std::nullopt;
   }
   const std::string& name = component.version_macros[0];
-  std::string header = read_file_if_present(include / name).value_or("");
+  std::string header = text_of(include / name);
   for (const auto& path : header.empty() ? list_folder(include) : Paths()) {  // cudnn_version_v9.h
     if (path.filename().native().starts_with(fs::path(name).stem().string() + "_v")) {
       header = read_file(path);
@@ -95,14 +93,13 @@ std::optional<Version> library_version(const Component& component, const fs::pat
 }
 
 std::optional<Version> runtime_release(const fs::path& root) {
-  const auto runtime = macro_value(
-      read_file_if_present(root / "include/cuda_runtime_api.h").value_or(""), "CUDART_VERSION");
+  const auto runtime = macro_value(text_of(root / "include/cuda_runtime_api.h"), "CUDART_VERSION");
   return runtime ? std::optional(Version{*runtime / 1000, *runtime % 1000 / 10}) : std::nullopt;
 }
 
 Version check_one_release(const fs::path& root, const Environment& environment) {
   const auto where = [&](const char* place) {
-    return real_path(launcher::behind_stand_in(root / place)).string();
+    return real_path(behind_shim(root / place)).string();
   };
   const auto nvcc = version_in_banner(ask_nvcc(root, "--version", environment));
   if (!nvcc) {

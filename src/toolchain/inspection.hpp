@@ -1,10 +1,7 @@
 #pragma once
 
-#include <map>
-#include <optional>
-
-#include "packages/catalog.hpp"
-#include "util/environment.hpp"
+#include "base/os/environment.hpp"
+#include "model/catalog.hpp"
 
 /// Reads from a toolkit's files what it really holds.
 namespace cudaci {

@@ -1,9 +1,6 @@
-#include "toolchain/installer_files.hpp"
-
-#include <fmt/format.h>
-
-#include "packages/catalog.hpp"
-#include "util/json.hpp"
+#include "base/formats/json.hpp"
+#include "model/catalog.hpp"
+#include "toolchain/root_layout.hpp"
 
 namespace cudaci {
 

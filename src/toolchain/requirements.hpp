@@ -1,17 +1,19 @@
 #pragma once
 
-#include "plan/plan.hpp"
-#include "store/store.hpp"
-#include "toolchain/toolchain.hpp"
+#include "gpu/devices.hpp"
+#include "machine/host_compilers.hpp"
+#include "toolchain/sources/source.hpp"
+
 namespace cudaci {
 
-/// Checks a toolkit against the machine and the settings, and chooses the host compiler and the
-/// architectures. What only a compile needs is a warning unless `strict`.
-Toolchain complete_toolchain(const Plan& plan, const Store& store, const Toolkit& toolkit,
-                             bool strict);
+/// Checks a toolkit against the machine and the request, and chooses the host compiler and the
+/// architectures. What only a compile needs is a warning unless `will_compile`.
+Toolchain complete_toolchain(const Toolkit& toolkit, const ToolchainRequest& request,
+                             const HostCompilers& compilers, const GpuProbe& gpus,
+                             const Store& store, bool will_compile);
 
-/// Turns keywords into architectures, and refuses those that nvcc lacks.
-Architectures expand_architectures(const Strings& spellings, const std::vector<unsigned>& supported,
-                                   const std::string& cuda_version, const Machine& machine);
+/// Why this machine cannot use a CUDA release; empty if it can.
+std::string objection_to(const Version& release, const HostCompilers& compilers,
+                         const GpuProbe& gpus);
 
 }  // namespace cudaci

@@ -1,17 +1,10 @@
 #include "toolchain/root_layout.hpp"
 
-#include <fmt/format.h>
-
-#include "cache/launcher/protocol.hpp"
-#include "cache/launcher_image.hpp"
-#include "packages/platform.hpp"
-#include "toolchain/glibc_mend.hpp"
+#include "base/archive/zip.hpp"
+#include "base/os/fingerprint.hpp"
+#include "base/os/parallel.hpp"
+#include "compiler/protocol.hpp"
 #include "toolchain/inspection.hpp"
-#include "toolchain/installer_files.hpp"
-#include "toolchain/stub_library.hpp"
-#include "util/fingerprint.hpp"
-#include "util/parallel.hpp"
-#include "util/zip.hpp"
 
 namespace cudaci {
 namespace {
@@ -104,7 +97,7 @@ class RootWriter {
     const std::string place = "lib/stubs/" + library;
     Strings functions;
     for (const auto& header : has(place) ? Strings() : headers) {
-      append(functions, declared(read_file_if_present(m_root / "include" / header).value_or("")));
+      append(functions, declared(text_of(m_root / "include" / header)));
     }
     if (!functions.empty()) {
       add_generated(place, make_stub_library(library + ".1", functions, result));
@@ -135,13 +128,7 @@ class RootWriter {
     }
   }
 
-  TreeListing listing() const {
-    TreeListing listing;
-    for (const auto& [place, entry] : m_entries) {
-      listing.push_back(entry);
-    }
-    return listing;
-  }
+  TreeListing listing() const { return listing_of(m_entries); }
 
  private:
   fs::path prepare(const std::string& place) {
@@ -257,7 +244,7 @@ TreeListing RootLayout::write(const fs::path& root) const {
   for (const auto& [place, file] : m_files) {
     TreeEntry entry = file.entry;
     if (place == "bin/nvcc") {
-      entry.path += launcher::k_real_suffix;
+      entry.path += k_real_suffix;
       writer.add_launcher(place);
     }
     if (place == k_math_header) {
@@ -274,7 +261,7 @@ TreeListing RootLayout::write(const fs::path& root) const {
                   declared_driver_functions, k_cuda_error_stub_library);
   writer.add_stub("libnvidia-ml.so", {"nvml.h"}, declared_nvml_functions,
                   k_nvml_error_driver_not_loaded);
-  const std::string target = "targets/" + Platform::host().target_folder();
+  const std::string target = "targets/" + host_platform().target_folder();
   writer.add_link("lib64", "lib");
   writer.add_link(target + "/include", "../../include");
   writer.add_link(target + "/lib", "../../lib");

@@ -1,8 +1,6 @@
-#include "toolchain/stub_library.hpp"
-
 #include <elf.h>
 
-#include <array>
+#include "toolchain/root_layout.hpp"
 
 namespace cudaci {
 namespace {

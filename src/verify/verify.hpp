@@ -1,15 +1,23 @@
 #pragma once
 
-#include "build/build_output.hpp"
-#include "toolchain/setup.hpp"
-#include "verify/verification.hpp"
+#include "verify/binaries/checks.hpp"
+#include "verify/suites/suite.hpp"
+
 namespace cudaci {
 
+struct VerifyRequest {
+  SuiteContext tests;
+  BinaryScope binaries;
+  /// The build system's own kind of tests.
+  std::string default_suite;
+  /// The folder with the bin and lib of a tool such as "cuobjdump". It may install it, or throw.
+  std::function<fs::path(const std::string&)> tool_root;
+};
+
 /// The verify stage. It adds to `verification` as it goes, so that an error loses no result.
-void verify_build(const Plan& plan, Supply& supply, const Setup& setup, const BuildOutput& build,
-                  Verification& verification);
+void verify_build(VerifyRequest request, const GpuProbe& gpus, Verification& verification);
 
 /// The check that says why this runner has no GPU to use; nothing if it has one.
-std::optional<Check> missing_gpu(const Machine& machine);
+std::optional<Check> missing_gpu(const GpuProbe& gpus);
 
 }  // namespace cudaci

@@ -72,6 +72,16 @@ def test_an_edit_of_a_precompiled_header_reaches_the_program(fake):
         fake.script("build/cuda-ci/p", status=value)
 
 
+def test_a_header_that_gcc_took_for_its_twin_is_in_the_key(fake):
+    twins = dict.fromkeys(("a.h", "b.h"), "#pragma once\n")
+    fake.write({**twins, "f.c": '#include "a.h"\n#include "b.h"\n'})
+    shell("touch", "-r", "a.h", "b.h", cwd=fake.project)
+    compiler = Compiler(fake)
+    assert compiler.outcome(compiler.env["CC"], "-c", "f.c") == "miss"
+    fake.write({"b.h": "int added;"})
+    assert compiler.outcome(compiler.env["CC"], "-c", "f.c") == "miss"
+
+
 def test_a_precompiled_header_that_appears_is_used(fake):
     fake.write(
         {

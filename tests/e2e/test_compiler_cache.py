@@ -500,3 +500,9 @@ def test_a_compiler_killed_for_memory_is_reported_as_that(real):
 def test_explicit_jobs_are_kept(fake):
     assert fake.environment(env={"MAX_JOBS": 37})["CMAKE_BUILD_PARALLEL_LEVEL"] == "37"
     assert fake.environment("--build-jobs", "5", env={"MAX_JOBS": 37})["MAX_JOBS"] == "5"
+
+
+def test_the_launcher_loads_no_library_but_the_c_library():
+    needed = re.findall(r"NEEDED +(\S+)", shell("objdump", "-p", BUILD / "cuda-ci-launcher"))
+    assert "libc.so.6" in needed
+    assert [name for name in needed if not name.startswith(("libc.", "libm.", "ld-"))] == []

@@ -18,7 +18,7 @@ TESTS = {
     "stop": ("kill $(cat pid); rm pid", "FIXTURES_CLEANUP server"),
     "client": ("sleep 0.3; kill -0 $(cat pid) && cat ticks", "FIXTURES_REQUIRED server"),
     "serve": (
-        "(sleep 0.1; echo up >ticks; exec sleep 60) >/dev/null 2>&1 & echo $! | tee ../last >pid",
+        "(sleep 0.1; echo up >ticks; exec sleep 60) >/dev/null 2>&1 3>&- & echo $! | tee ../last >pid",
         "FIXTURES_SETUP server",
     ),
     "broken": ("false", "FIXTURES_SETUP lost"),

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import subprocess
 
 import jsonschema
 import pytest
@@ -119,11 +120,13 @@ def test_configs_and_workflows(reader, text):
         )
 
 
-def test_the_kernel_check_in_the_docs_is_the_example_that_is_run():
+def test_the_kernel_check_in_the_docs_runs(real):
     page = (TREE / "docs/kernel-checks.md").read_text()
     config, reference = re.findall("```\\w+\n(.*?)```", page, re.DOTALL)[:2]
-    assert config in (TREE / "examples/kernels/cuda-ci.yml").read_text()
-    assert reference in (TREE / "examples/kernels/references.py").read_text()
+    kernel = (TREE / "examples/kernels/saxpy.cu").read_text()
+    real.write({"cuda-ci.yml": config, "references.py": reference, "saxpy.cu": kernel})
+    words = ("--gpu", "off", "--arch", "80", "--python", TOOLS / "main")
+    real("run", *words).says("3 launches compiled, their arguments checked and their references run")
 
 
 def test_links_lead_somewhere_and_generated_files_have_not_drifted():
@@ -153,3 +156,19 @@ def test_the_reusable_workflow_passes_only_inputs_that_the_action_has():
     assert [set(step["with"]) <= set(declared) for step in steps] == [True, True]
     assert REUSABLE["permissions"] == {}
     assert all("timeout-minutes" in job for job in REUSABLE["jobs"].values())
+
+
+@pytest.mark.parametrize(
+    ("file", "include", "message"),
+    [
+        ("model/version.hpp", '"store/store.hpp"', "model may not include store/store.hpp"),
+        ("store/store.cpp", '"packages/index.hpp"', "store may not include packages/index.hpp"),
+        ("store/store.cpp", "<unistd.h>", "belongs in base/os"),
+        ("new/file.cpp", "<map>", "its folder has no line"),
+    ],
+)
+def test_the_layers_that_the_architecture_names_are_enforced(tmp_path, file, include, message):
+    write(tmp_path, {"CMakeLists.txt": (TREE / "src/CMakeLists.txt").read_text(), file: f"#include {include}"})
+    done = subprocess.run([TREE / "scripts/check-layers", tmp_path], capture_output=True, text=True, check=False)
+    assert done.returncode == 1
+    assert message in done.stderr

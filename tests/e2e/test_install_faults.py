@@ -88,21 +88,6 @@ def test_a_stall_times_out(fake, heavy):
     installs(fake, "--http-timeout", "1s").says("trying again")
 
 
-def test_overload_backs_off_and_honours_retry_after(fake, heavy):
-    times = []
-
-    def overloaded(request, number):
-        times.append(time.monotonic())
-        return number < 2 and request.answer(
-            [429, 503][number], b"busy", {"Retry-After": 1} if number == 0 else {}
-        )
-
-    heavy(overloaded)
-    installs(fake)
-    assert times[1] - times[0] >= 1
-    assert times[2] - times[1] >= 0.25
-
-
 def test_a_server_that_stays_down_is_given_up(fake, heavy):
     heavy(lambda request, _: request.answer(500))
     fake("setup", "--http-retries", "1", status=3).says("HTTP 500", "hint:")

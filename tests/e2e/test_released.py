@@ -84,5 +84,5 @@ def test_a_cache_counts_as_ours_and_its_objects_are_not_trusted(real, release, i
         real.write(PROJECT)
         assert real("build", "--json", "--arch", "80").cache == (0, 2, 0)
         assert not (cache / "cuda-ci-cache").exists()
-    real("cache", "clear")
+    real("cache", "clear", "--store", cache.parent / "another store")
     assert not [path for path in cache.rglob("*") if path.is_file()]

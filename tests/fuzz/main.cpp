@@ -1,10 +1,9 @@
 // The libFuzzer target. tests/fuzz/run builds it.
 
-#include <cstdint>
 #include <cstdlib>
 
+#include "base/os/files.hpp"
 #include "parsers.hpp"
-#include "util/files.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** /*arguments*/) {

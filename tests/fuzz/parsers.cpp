@@ -1,18 +1,16 @@
 #include "parsers.hpp"
 
-#include <array>
-
+#include "base/archive/tree_writer.hpp"
+#include "base/archive/zip.hpp"
+#include "base/formats/npy.hpp"
+#include "base/os/elf.hpp"
+#include "base/text/expression.hpp"
+#include "compiler/depfile.hpp"
+#include "compiler/protocol.hpp"
 #include "packages/archive_site.hpp"
 #include "packages/index_page.hpp"
 #include "packages/lock_file.hpp"
 #include "packages/metadata.hpp"
-#include "util/byte_source.hpp"
-#include "util/depfile.hpp"
-#include "util/elf.hpp"
-#include "util/expression.hpp"
-#include "util/npy.hpp"
-#include "util/tree_writer.hpp"
-#include "util/zip.hpp"
 
 namespace cudaci::fuzz {
 namespace {
@@ -43,7 +41,7 @@ void index_page(std::string_view text) {
     require(entry.file.ends_with(".whl") && !contains(entry.file, "/"),
             "a page lists plain wheel names");
   }
-  for (const auto& each : parse_archive_manifest(text, "cuda", Platform::host(), 12)) {
+  for (const auto& each : parse_archive_manifest(text, "cuda", host_platform(), 12)) {
     require(is_plain_relative_path(each.second.file), "an archive's path is plain");
   }
 }
@@ -56,7 +54,7 @@ void version(std::string_view text) {
     require(Specifier::parse(parsed->text()).has_value(), "a specifier reads back");
   }
   for (const auto& requirement : Metadata::parse(text).requirements) {
-    requirement.applies(Platform::host(), "all");
+    requirement.applies(host_platform(), "all");
   }
 }
 
@@ -109,8 +107,8 @@ std::vector<std::string> seeds() {
     packages.push_back({name, "13.0.1", name + "-13.0.1-py3-none-any.whl", 9, hash});
   }
   const LockFile locked{
-      {{{"13.0", "wheels", {{"nccl", Specifier::parse(">=2.29").value_or(Specifier())}}},
-        {{"linux-x86_64", {"13.0.2", "wheels", packages}}}}},
+      {{{"13.0", PackageKind::wheels, {{"nccl", Specifier::parse(">=2.29").value_or(Specifier())}}},
+        {{"linux-x86_64", {"13.0.2", PackageKind::wheels, packages}}}}},
       {{"a/b:c", "sha256:" + hash}}};
   // A zip file with a deflated and a stored member.
   const std::string archive = from_hex(

@@ -76,16 +76,17 @@ def build_partly(folder: Path, project: Project) -> tuple[str, int, int]:
 
 def audit_key(folder: Path) -> int:
     """Traces one compile of each kind of source that was built. Returns how many."""
-    log, place = (folder.parent / f"{folder.name}.log").read_text(errors="replace"), folder
-    if ninja := ninja_folder(folder):
-        log, place = (
-            subprocess.check_output(["ninja", "-C", ninja, "-t", "commands"], text=True),
-            ninja,
-        )
+    if place := ninja_folder(folder):
+        lines = subprocess.check_output(["ninja", "-C", place, "-t", "commands"], text=True)
+    else:  # A setup.py may remove its headers at its end, so it is stopped before that.
+        (folder.parent / f"{folder.name}.log").write_text("")
+        recaching = {**os.environ, "CCACHE_RECACHE": "1"}
+        place, lines = folder, run_until_it_compiles(folder, [PROGRAM, "run"], recaching)
     commands = {
         match[1]: line.strip()
-        for line in log.splitlines()
-        if (match := COMPILE.search(line)) and (place / line.split(" -o ")[1].split()[0]).exists()
+        for line in lines.splitlines()
+        if (match := COMPILE.search(line))
+        and (place == folder or (place / line.split(" -o ")[1].split()[0]).exists())
     }
     assert commands, "there is no compile to trace"
     env = {**os.environ, **json.loads(cuda_ci(folder, "setup", "--json"))["env"]}
@@ -155,10 +156,10 @@ def take_through(name: str, *, whole: bool) -> str:
 
     build = build_whole if whole else lambda folder: build_partly(folder, project)
     reached, _, _ = build(first)
-    traced = audit_key(first)
     _, hits, compiles = build(copy_of(name, first, "second"))
     assert hits == compiles > 0, f"the second build had {hits} hits of {compiles}"
     compared = compare_with_plain_build(name, first)
+    traced = audit_key(first)
     return (
         f"{reached}; {hits} hits of {compiles}; {traced} traced; "
         f"{compared} commands as in a plain build"

@@ -1,6 +1,8 @@
 #include "fuzz/parsers.hpp"
 
+#include "base/text/strings.hpp"
 #include "unit/support.hpp"
+
 namespace cudaci {
 
 TEST_CASE("every parser refuses or soundly accepts a mutated input") {

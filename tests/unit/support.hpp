@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "util/yaml.hpp"
+#include "base/formats/yaml.hpp"
 
 namespace cudaci {
 

@@ -1,12 +1,11 @@
 #include "verify/kernels/arrays.hpp"
 
-#include <fmt/format.h>
-
 #include <cmath>
 #include <random>
 
-#include "util/byte_source.hpp"
-#include "util/zip.hpp"
+#include "base/archive/zip.hpp"
+#include "base/formats/npy.hpp"
+
 namespace cudaci {
 namespace {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "config/kernel_spec.hpp"
-#include "util/npy.hpp"
+#include "model/kernel_spec.hpp"
+
 namespace cudaci {
 
 /// The .npy files of one launch.

@@ -1,7 +1,9 @@
-#include "verify/kernels/change_filter.hpp"
+#include "verify/kernels/steps.hpp"
+
 namespace cudaci {
 
-bool change_reaches(const KernelSpec& spec, const Paths& dependencies, const Paths& changed) {
+bool change_reaches(const KernelSpec& spec, const Paths& dependencies, const Paths& changed,
+                    const fs::path& project) {
   Paths inputs = dependencies;
   for (const auto& launch : spec.cases) {
     for (const auto& argument : launch.arguments) {
@@ -12,15 +14,16 @@ bool change_reaches(const KernelSpec& spec, const Paths& dependencies, const Pat
     }
   }
   for (const auto& input : Paths(inputs)) {
-    add_once(inputs, real_path(input).lexically_proximate(fs::current_path()));
+    add_once(inputs,
+             input.empty() ? input : real_path(project / input).lexically_proximate(project));
   }
   return std::ranges::any_of(changed, [&](const fs::path& file) {
     // A link may lie anywhere on the way to an input, and a submodule changes as one folder. By
     // name too: deleting a header uncovers another of that name.
     const bool is_input =
-        is_link(file) ||
+        is_link(project / file) ||
         std::ranges::any_of(inputs, [&](const auto& input) { return is_within(input, file); }) ||
-        (!is_present(file) && std::ranges::any_of(dependencies, [&](const auto& each) {
+        (!is_present(project / file) && std::ranges::any_of(dependencies, [&](const auto& each) {
           return each.filename() == file.filename();
         }));
     const bool is_setting = file.filename().native().starts_with("cuda-ci.");

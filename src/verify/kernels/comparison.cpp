@@ -2,9 +2,10 @@
 
 #include <cmath>
 #include <limits>
-#include <map>
 
-#include "util/parallel.hpp"
+#include "base/formats/npy.hpp"
+#include "base/os/parallel.hpp"
+
 namespace cudaci {
 namespace {
 

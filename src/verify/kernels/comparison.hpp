@@ -1,6 +1,8 @@
 #pragma once
 
-#include "util/npy.hpp"
+#include "base/formats/element_type.hpp"
+#include "base/text/paths.hpp"
+
 namespace cudaci {
 
 /// An element passes if |got - want| <= atol + rtol * |want|.

@@ -1,13 +1,10 @@
 #include "verify/kernels/kernel_suite.hpp"
 
-#include <fmt/format.h>
+#include "base/os/fingerprint.hpp"
+#include "base/text/units.hpp"
+#include "gpu/devices.hpp"
+#include "project/git.hpp"
 
-#include "util/fingerprint.hpp"
-#include "util/git.hpp"
-#include "verify/kernels/change_filter.hpp"
-#include "verify/kernels/kernel_result.hpp"
-#include "verify/kernels/launch.hpp"
-#include "verify/kernels/signature.hpp"
 namespace cudaci {
 namespace {
 
@@ -59,15 +56,15 @@ KernelSuite::KernelSuite(const SuiteContext& context, const Cuobjdump& cuobjdump
   for (const auto& gpu : gpus) {
     m_gpu_models[gpu.uuid] = gpu.name;
   }
-  const Settings& settings = context.plan.settings;
+  const VerifyOptions& settings = context.options;
   const Paths changed =
       settings.changed_since.empty()
           ? Paths()
-          : relative_to(files_changed_since(context.plan.source_root, settings.changed_since),
-                        settings.project);
-  const bool config_changed = has(changed, settings.config.lexically_relative(settings.project));
+          : relative_to(files_changed_since(context.source_root, settings.changed_since),
+                        context.project);
+  const bool config_changed = has(changed, context.config.lexically_relative(context.project));
   std::size_t position = 0;
-  for (const auto& spec : settings.verify.kernels) {
+  for (const auto& spec : settings.kernels) {
     const auto built = context.build.kernels.find(spec.name);
     if (built == context.build.kernels.end()) {
       throw spec.error(fmt::format("the build has no code for the check {}", spec.name),
@@ -75,7 +72,7 @@ KernelSuite::KernelSuite(const SuiteContext& context, const Cuobjdump& cuobjdump
     }
     if (settings.changed_since.empty() || config_changed ||
         change_reaches(spec, relative_to(built->second.dependencies, context.build.project),
-                       changed)) {
+                       changed, context.project)) {
       prepare(spec, cuobjdump, gpus, position);
     } else {
       m_notes.push_back(fmt::format("{} is left out: no change since {} reaches it", spec.name,
@@ -103,7 +100,7 @@ void KernelSuite::prepare(const KernelSpec& spec, const Cuobjdump& cuobjdump,
         launch.sizes.empty() ? spec.name : fmt::format("{}[{}]", spec.name, launch.label());
     const bool is_kernel_selected = m_context.selects(spec.name);
     if (!(m_context.selects(name) || is_kernel_selected) ||
-        !m_context.settings().shard.takes(position++)) {
+        !m_context.options.shard.takes(position++)) {
       continue;
     }
     require_room(launch, gpus, m_folder);
@@ -132,7 +129,7 @@ std::vector<TestProcess> KernelSuite::processes(std::size_t /*slots*/, std::size
         .name = name,
         .command = rerun != nullptr ? rerun->prefix(name) : Strings(),
         .gpus = {1, test.spec->timing},
-        .timeout = test.spec->timeout > 0 ? test.spec->timeout : m_context.settings().timeout});
+        .timeout = test.spec->timeout > 0 ? test.spec->timeout : m_context.options.timeout});
     append(process.command, {own_executable(), k_gpu_command, "kernel", test.prepared.folder.path});
     if (rerun != nullptr) {
       process.command.emplace_back(k_bare_flag);
@@ -150,12 +147,12 @@ Strings KernelSuite::judge_timing(const std::string& name, const Test& test,
   m_notes.push_back(fmt::format(
       "{}: {}; {}", name, timing.describe(),
       earlier ? fmt::format("{:+.1f}% on the baseline", slower) : "no baseline for " + gpu));
-  if (slower <= m_context.settings().timing_margin) {
+  if (slower <= m_context.options.timing_margin) {
     return {};
   }
   return {
       fmt::format("it is {:.0f}% slower than the baseline's {:.1f} us on {}, and the margin is {}%",
-                  slower, earlier.value_or(0), gpu, m_context.settings().timing_margin)};
+                  slower, earlier.value_or(0), gpu, m_context.options.timing_margin)};
 }
 
 void KernelSuite::fail(CaseResult& result, Test& test, const Strings& problems) const {

@@ -1,9 +1,8 @@
 #pragma once
 
-#include "gpu/devices.hpp"
-#include "verify/baseline.hpp"
-#include "verify/device_code.hpp"
-#include "verify/kernels/reference.hpp"
+#include "verify/binaries/baseline.hpp"
+#include "verify/kernels/steps.hpp"
+
 namespace cudaci {
 
 /// The checks of `verify.kernels`: one test for each entry and choice of sizes.

@@ -1,11 +1,7 @@
-#include "verify/kernels/launch.hpp"
-
-#include <fmt/format.h>
-
-#include <array>
-
+#include "base/formats/npy.hpp"
 #include "gpu/driver.hpp"
-#include "util/stopwatch.hpp"
+#include "verify/kernels/steps.hpp"
+
 namespace cudaci {
 namespace {
 

@@ -1,10 +1,6 @@
-#include "verify/kernels/reference.hpp"
-
-#include <fmt/format.h>
-
-#include "build/build_runner.hpp"
-#include "util/embedded.hpp"
-#include "verify/output_watch.hpp"
+#include "base/os/embedded.hpp"
+#include "verify/kernels/steps.hpp"
+#include "verify/scheduler/output_watch.hpp"
 
 CUDA_CI_EMBED_FILE(cuda_ci_reference_runner, CUDA_CI_EMBEDDED_FILE)
 namespace cudaci {
@@ -17,7 +13,7 @@ void run(const KernelSpec& spec, const Strings& command, const Variables& variab
       context.environment.with(variables).with({{"CUDA_VISIBLE_DEVICES", ""}});
   OutputWatch watch({});
   const ProcessStatus status =
-      run_process({command, environment, context.build.project, context.settings().timeout},
+      run_process({command, environment, context.build.project, context.options.timeout},
                   [&](std::string_view bytes) { watch.feed(bytes); });
   if (status.ok()) {
     return;
@@ -58,8 +54,9 @@ void run_function(const KernelSpec& spec, const std::vector<PreparedCase>& cases
   write_file(scratch.path() / "run_reference.py", cuda_ci_reference_runner());
   write_file(scratch.path() / "job.json", to_text(job));
   run(spec,
-      {context.plan.python(), scratch.path() / "run_reference.py", scratch.path() / "job.json"}, {},
-      context);
+      {context.python.interpreter(), scratch.path() / "run_reference.py",
+       scratch.path() / "job.json"},
+      {}, context);
 }
 
 void run_command(const KernelSpec& spec, const PreparedCase& prepared,

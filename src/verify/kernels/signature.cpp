@@ -1,12 +1,6 @@
-#include "verify/kernels/signature.hpp"
+#include "compiler/kernel_name.hpp"
+#include "verify/kernels/steps.hpp"
 
-#include <fmt/format.h>
-
-#include <set>
-
-#include "build/kernel_images.hpp"
-#include "util/suggest.hpp"
-#include "verify/kernel_name.hpp"
 namespace cudaci {
 namespace {
 

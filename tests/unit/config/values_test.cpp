@@ -1,10 +1,11 @@
 #include "config/values.hpp"
 
-#include <set>
-
 #include "config/option.hpp"
 #include "unit/support.hpp"
+
 namespace cudaci {
+
+const Environment k_no_variables;
 
 TEST_CASE("arguments split as people mean them") {
   CHECK(read_arguments(typed("-DA=1,-DB=2")) == Strings{"-DA=1", "-DB=2"});
@@ -26,7 +27,8 @@ TEST_CASE("variables come as a map, as lines or with commas") {
 TEST_CASE("a command that looks like YAML stays a command") {
   for (const char* command : {"[ -f x ]", "echo a: b", "[[ a == a ]]", "{ true; }", "[ a = a ]"}) {
     Settings settings;
-    for (const auto& option : options_of(settings)) {
+    for (const auto& option :
+         options_of(settings, {{"auto"}, {"auto"}, {"ctest"}}, k_no_variables)) {
       if (is_one_of(option.key, {"verify.tests", "build.before"})) {
         option.apply(typed(command));
       }
@@ -39,7 +41,7 @@ TEST_CASE("a command that looks like YAML stays a command") {
 TEST_CASE("every option has a name of its own, help, and a default that it accepts") {
   Settings settings;
   std::set<std::string> variables;
-  for (const auto& option : options_of(settings)) {
+  for (const auto& option : options_of(settings, {{"auto"}, {"auto"}, {"ctest"}}, k_no_variables)) {
     CHECK(variables.insert(option.variable()).second);
     CHECK(option.help.ends_with('.'));
     if (!option.default_value.empty()) {

@@ -1,8 +1,8 @@
-#include "packages/selection.hpp"
-
-#include "packages/catalog.hpp"
-#include "packages/image_name.hpp"
+#include "model/catalog.hpp"
+#include "packages/image_registry.hpp"
+#include "packages/offer.hpp"
 #include "unit/support.hpp"
+
 namespace cudaci {
 namespace {
 

@@ -1,6 +1,7 @@
 #include "report/report.hpp"
 
 #include "unit/support.hpp"
+
 namespace cudaci {
 
 TEST_CASE("the exit status follows the table of verdicts") {
@@ -9,8 +10,8 @@ TEST_CASE("the exit status follows the table of verdicts") {
   const Check no_gpu = Check::beyond_runner("c", "");
   const Check no_launch{"d", Verdict::not_verified};
   const auto statuses = [](const Checks& checks) {
-    return std::pair(static_cast<int>(exit_code_of(checks, "required")),
-                     static_cast<int>(exit_code_of(checks, "optional")));
+    return std::pair(static_cast<int>(exit_code_of(checks, GpuMode::required)),
+                     static_cast<int>(exit_code_of(checks, GpuMode::optional)));
   };
   CHECK(statuses({passed, failed, no_gpu}) == std::pair(1, 1));
   CHECK(statuses({passed, no_gpu, no_launch}) == std::pair(4, 0));
@@ -20,7 +21,7 @@ TEST_CASE("the exit status follows the table of verdicts") {
 }
 
 TEST_CASE("an error after passed checks is never a pass") {
-  Report report{.gpu_mode = "optional",
+  Report report{.gpu_mode = GpuMode::optional,
                 .verifies = true,
                 .verification = {{Check{"a"}}},
                 .error = unavailable("the index is down")};

@@ -1,5 +1,4 @@
-#include "toolchain/glibc_mend.hpp"
-
+#include "toolchain/root_layout.hpp"
 #include "unit/support.hpp"
 
 namespace cudaci {

@@ -1,8 +1,8 @@
 #include "verify/kernels/comparison.hpp"
 
-#include <cmath>
-
+#include "base/formats/npy.hpp"
 #include "unit/support.hpp"
+
 namespace cudaci {
 namespace {
 

@@ -1,8 +1,8 @@
-#include "verify/sanitizer_log.hpp"
-
+#include "compiler/kernel_name.hpp"
 #include "unit/support.hpp"
-#include "verify/kernel_name.hpp"
-#include "verify/output_watch.hpp"
+#include "verify/sanitizer/sanitizer.hpp"
+#include "verify/scheduler/output_watch.hpp"
+
 namespace cudaci {
 namespace {
 

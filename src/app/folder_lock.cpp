@@ -1,0 +1,27 @@
+#include "app/pipeline.hpp"
+#include "base/os/fingerprint.hpp"
+#include "base/os/log.hpp"
+
+namespace cudaci {
+
+BuildFolderLock::BuildFolderLock(const fs::path& folder, const Store& store,
+                                 const Environment& environment) {
+  // A run that a build or a test starts would wait for its own parent.
+  if (environment.get(k_build_folder_variable) == folder.native()) {
+    return;
+  }
+  // One outlasts a build that removes its folder, and one holds between runs with different stores.
+  Paths files{folder / ".cuda-ci-lock"};
+  if (is_writable(store.memos())) {
+    files.insert(files.begin(), store.memos() / "builds" / short_fingerprint({folder}));
+  }
+  for (const auto& file : files) {
+    auto lock = FileLock::try_acquire(file);
+    if (!lock) {
+      log::info("Waiting for another cuda-ci, which is using {}", folder.string());
+    }
+    m_locks.push_back(lock ? std::move(*lock) : FileLock::acquire(file));
+  }
+}
+
+}  // namespace cudaci

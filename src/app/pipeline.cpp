@@ -1,0 +1,196 @@
+#include "app/pipeline.hpp"
+
+#include "base/os/log.hpp"
+#include "base/os/system.hpp"
+#include "builders/python_setup.hpp"
+#include "report/github.hpp"
+#include "toolchain/requirements.hpp"
+
+namespace cudaci {
+namespace {
+
+std::string build_summary(const Products& build) {
+  const CacheStatistics& cache = build.cache;
+  return cache.hits + cache.misses + cache.uncacheable > 0 ? "compiler cache: " + cache.describe()
+                                                           : "it succeeded";
+}
+
+}  // namespace
+
+Pipeline::Pipeline(const Invocation& invocation, Settings settings, Stages stages, Report& report)
+    : m_report(report) {
+  m_report.verifies = stages.verify;
+  m_report.gpu_mode = settings.verify.gpu;
+  m_plan = std::make_unique<Plan>(invocation, std::move(settings), stages);
+}
+
+void Pipeline::lock_build_folder() {
+  if (!m_lock) {
+    m_lock.emplace(plan().build_folder(), plan().store, plan().environment);
+  }
+}
+
+void Pipeline::fetch_prebuilt_once() {
+  if (plan().is_prebuilt() && !m_prebuilt) {
+    lock_build_folder();
+    m_prebuilt = fetch_prebuilt(plan().settings.prebuilt, plan().settings.project, plan().http,
+                                plan().build_folder());
+  }
+}
+
+const Settings& Pipeline::settle_settings() {
+  if (plan().settings.config.empty()) {
+    fetch_prebuilt_once();
+  }
+  if (!m_prebuilt || !m_prebuilt->bundle || m_prebuilt->bundle->config.empty()) {
+    return plan().settings;
+  }
+  Settings settings = plan().invocation.read_settings(m_prebuilt->bundle->config);
+  // What it reads is in the bundle, and what it writes goes here.
+  fs::path& baseline = settings.verify.baseline;
+  if (const fs::path carried =
+          m_prebuilt->output.project / baseline.lexically_relative(settings.project);
+      !baseline.empty() && !is_present(baseline) && is_file(carried)) {
+    baseline = carried;
+  }
+  m_report.gpu_mode = settings.verify.gpu;
+  m_plan = std::make_unique<Plan>(plan().invocation, std::move(settings), plan().stages);
+  return plan().settings;
+}
+
+bool Pipeline::gpu_allows_start() {
+  if (!plan().stages.verify || !plan().stages.build ||
+      plan().settings.verify.gpu != GpuMode::required) {
+    return true;
+  }
+  const auto missing = missing_gpu(plan().gpus);
+  if (!missing) {
+    return true;
+  }
+  // A mistake in the request is the user's to mend on any runner, so it is told first.
+  try {
+    if (const auto request = plan().is_prebuilt() ? std::nullopt : packages_request(plan())) {
+      plan().resolver.resolve(*request);
+    }
+  } catch (const Error& problem) {
+    if (problem.code() == ExitCode::usage) {
+      throw;
+    }
+  }
+  m_report.verification.checks.push_back(*missing);
+  return false;
+}
+
+Toolchain Pipeline::obtain_toolchain() {
+  Plan& plan = *m_plan;
+  const Bundle* bundle = m_prebuilt && m_prebuilt->bundle ? &*m_prebuilt->bundle : nullptr;
+  Toolchain toolchain;
+  if (bundle != nullptr && choose_source(plan.settings.source, {}).installs) {
+    toolchain = install_run_time(*bundle, plan.store, plan.resolver);
+  } else {
+    const ToolchainRequest request = toolchain_request(plan);
+    toolchain = complete_toolchain(request.source.obtain(request, plan.store, plan.resolver),
+                                   request, plan.compilers, plan.gpus, plan.store,
+                                   plan.stages.build && !plan.is_prebuilt());
+  }
+  if (bundle != nullptr) {
+    toolchain.architectures = bundle->architectures;
+    toolchain.cuda_version = bundle->cuda_version;
+  }
+  return toolchain;
+}
+
+const Setup& Pipeline::set_up() {
+  fetch_prebuilt_once();
+  const BuildRequest build =
+      build_request(plan());  // Refuses an unknown preset before any download.
+  if (const BuildSystem* system = plan().build_system;
+      plan().stages.build && system != nullptr && system->prepare != nullptr) {
+    lock_build_folder();
+    Annotations none;
+    system->prepare({build, Toolchain(), plan().environment, system_processes(), none});
+  }
+  const Toolchain toolchain = obtain_toolchain();
+  const bool has_wheels = m_prebuilt && !m_prebuilt->output.wheels.empty();
+  return m_report.setup.emplace(set_up_environment(
+      environment_request(plan(), toolchain, has_wheels), toolchain, plan().store));
+}
+
+Products Pipeline::obtain_products(const Setup& setup) {
+  const BuildRequest request = build_request(plan());
+  if (m_prebuilt) {
+    log::info("Taking {} in place of a build", m_prebuilt->bundle ? "a bundle" : "prebuilt wheels");
+    if (Annotations none; !m_prebuilt->output.wheels.empty()) {
+      install_wheels(
+          {request, setup.toolchain, setup.exports.environment(), system_processes(), none},
+          m_prebuilt->output.wheels);
+    }
+    return m_prebuilt->with_toolkit(setup.toolchain.root);
+  }
+  const BuildSystem& system = *plan().build_system;
+  const bool is_named = plan().settings.build_system == system.name;
+  const std::string name = is_named || system.family.empty() ? system.name : system.family;
+  if (!plan().stages.build) {
+    return find_earlier_build(system, name, request, setup.toolchain);
+  }
+  log::heading("Build");
+  log::info("Building with {}, because of {}", name == "none" ? "no build system" : name,
+            plan().build_system_cause);
+  Products products = build_project(system, name, request, setup, m_report.annotations);
+  if (!plan().settings.bundle.empty()) {
+    write_bundle(bundle_request(plan(), setup), setup.toolchain, products);
+  }
+  return products;
+}
+
+void Pipeline::build_and_verify() {
+  const Stages stages = plan().stages;
+  if (!stages.build && !stages.verify) {
+    return;
+  }
+  const Setup& setup = m_report.setup.value();
+  if (stages.build || is_folder(plan().build_folder())) {
+    lock_build_folder();
+  }
+  const Products& build = m_report.build.emplace(obtain_products(setup));
+  Checks& checks = m_report.verification.checks;
+  if (stages.verify) {
+    log::heading("Verify");
+    if (stages.build && !m_prebuilt) {
+      checks.push_back({.name = "build", .summary = build_summary(build)});
+    }
+    verify_build(verify_request(plan(), setup, build), plan().gpus, m_report.verification);
+  } else if (const BinaryScope scope{.imports = plan().settings.imports}; !scope.imports.empty()) {
+    checks.push_back(check_imports({plan().settings.verify, scope, setup.toolchain, build,
+                                    setup.exports.environment(), plan().python},
+                                   plan().gpus));
+  }
+}
+
+bool belongs_in_image(const Invocation& invocation, const Settings& settings) {
+  return !settings.image.name.empty() && !invocation.environment.has(k_in_image_variable);
+}
+
+int run_in_image(const Invocation& invocation, const Settings& settings) {
+  Plan plan(invocation, settings);
+  return run_in_container(container_request(plan), plan.store);
+}
+
+void attempt(Report& report, const std::function<void()>& work) {
+  try {
+    if (!report.error) {
+      work();
+    }
+  } catch (const std::exception& problem) {
+    report.error = as_error(problem);
+  }
+}
+
+void run_and_show(const Invocation& invocation, Report& report, const std::function<void()>& work) {
+  const CommandsStopped stopped(invocation.environment);
+  attempt(report, work);
+  report.mask(invocation.secrets);
+  show_report(report);
+}
+
+}  // namespace cudaci

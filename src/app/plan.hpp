@@ -1,0 +1,68 @@
+#pragma once
+
+#include "app/invocation.hpp"
+#include "builders/build_system.hpp"
+#include "bundle/bundle.hpp"
+#include "container/container.hpp"
+#include "machine/host_compilers.hpp"
+#include "toolchain/sources/source.hpp"
+#include "verify/verify.hpp"
+
+namespace cudaci {
+
+/// The settings joined with what the machine and the project are. No stage sees it: each gets its
+/// own request, from the functions below.
+struct Plan {
+  /// Refuses, before anything is downloaded, a project that the stages cannot work on.
+  Plan(const Invocation& started, Settings chosen, Stages wanted = {});
+  Plan(const Plan&) = delete;
+  Plan& operator=(const Plan&) = delete;
+
+  Invocation invocation;
+  Settings settings;
+  Stages stages;
+  /// The user's, in the project's folder, without what an earlier cuda-ci exported.
+  Environment environment;
+  /// The checkout's root, or else the project.
+  fs::path source_root;
+  /// Null if no stage needs one, or the build is prebuilt.
+  const BuildSystem* build_system = nullptr;
+  /// The file or setting that it was picked by.
+  std::string build_system_cause;
+
+  PythonChoice python;
+  GpuProbe gpus;
+  Store store;
+  HostCompilers compilers;
+  HttpClient http;
+  Resolver resolver;
+
+  bool is_prebuilt() const { return !settings.prebuilt.empty() && (stages.build || stages.verify); }
+  bool builds_wheels() const {
+    return build_system != nullptr && build_system->output == BuildSystem::Output::wheels;
+  }
+  /// Whether the project is a Python package that builds against PyTorch or runs beside it.
+  bool uses_torch() const;
+  /// `build.dir`, else the project's own choice, else build/cuda-ci.
+  fs::path build_folder() const;
+  fs::path cache_folder() const { return compiler_cache_folder(settings.cache, store); }
+  /// Empty, after a warning, if there is none to be had.
+  fs::path ccache() const {
+    return obtain_ccache(settings.cache, store, http.options(), environment, invocation.secrets);
+  }
+};
+
+// What each stage is handed.
+
+ToolchainRequest toolchain_request(const Plan& plan);
+/// What that needs from the registries; nothing if its source needs nothing.
+std::optional<Request> packages_request(const Plan& plan);
+/// `has_wheels` is for a build from elsewhere.
+EnvironmentRequest environment_request(const Plan& plan, const Toolchain& toolchain,
+                                       bool has_wheels);
+BuildRequest build_request(const Plan& plan);
+BundleRequest bundle_request(const Plan& plan, const Setup& setup);
+VerifyRequest verify_request(Plan& plan, const Setup& setup, const Products& build);
+ContainerRequest container_request(Plan& plan);
+
+}  // namespace cudaci

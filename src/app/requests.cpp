@@ -1,0 +1,215 @@
+#include "app/plan.hpp"
+#include "compiler/protocol.hpp"
+#include "project/python_project.hpp"
+#include "toolchain/installer.hpp"
+
+namespace cudaci {
+namespace {
+
+bool mentions_python(const Settings& settings) {
+  std::string text = settings.verify.suite + join(settings.build.command, " ");
+  for (const auto& test : settings.verify.commands) {
+    text += test.run;
+  }
+  for (const char* name : {"CMakeLists.txt", "Makefile", "meson.build"}) {
+    text += text_of(settings.project / name);
+  }
+  text = lowercase(text);
+  return contains(text, "python") || contains(text, "pytest") || contains(text, "torch");
+}
+
+/// A native project's programs must load the libraries that they were built with, whatever some
+/// Python on this machine holds.
+Paths package_folders_in_play(const Plan& plan, bool has_wheels) {
+  const Settings& settings = plan.settings;
+  if (plan.builds_wheels() || has_wheels) {
+    return plan.python.inspect().folders();
+  }
+  const bool is_native = (plan.stages.build || plan.stages.verify) && settings.python.empty() &&
+                         settings.imports.empty() && !settings.build.jit &&
+                         !mentions_python(settings);
+  return is_native ? Paths() : plan.python.likely_package_folders();
+}
+
+/// By variable, since the index's address may hold a password.
+Variables index_variables(const Settings& settings) {
+  Variables variables{{"PIP_DISABLE_PIP_VERSION_CHECK", "1"}};
+  if (contains(settings.index_url, "://")) {
+    variables.insert(
+        {{"PIP_INDEX_URL", settings.index_url}, {"UV_DEFAULT_INDEX", settings.index_url}});
+  }
+  if (settings.offline) {
+    variables.insert({{"PIP_NO_INDEX", "1"}, {"UV_OFFLINE", "1"}});
+  }
+  return variables;
+}
+
+Environment test_environment(const Plan& plan, const Setup& setup, const Products& build) {
+  Exports exports = setup.exports;
+  // The run paths in a bundle's binaries name the folders of the machine that built them.
+  for (const auto& binary : build.from_bundle ? build.binaries : Paths()) {
+    if (contains(binary.filename().native(), ".so")) {
+      exports.prepend("LD_LIBRARY_PATH", binary.parent_path());
+    }
+  }
+  exports.set(k_build_folder_variable, build.folder);
+  return exports.environment().with(plan.settings.verify.env);
+}
+
+/// The flags that a repeated test needs again: not those that choose tests or write files.
+Strings repeat_arguments(const GivenValues& given) {
+  Strings arguments;
+  for (const auto& [name, value, origin] : given) {
+    const bool is_left_out =
+        is_one_of(name, {"json", "stages", "verify-only", "verify-shard", "verify-junit",
+                         "verify-save-baseline", "verify-min-coverage", "build-bundle",
+                         "changed-since", "enable-cache", "restore-cache", "save-cache",
+                         "cache-suffix", "binary", "binary-mirror"});
+    if (!is_left_out) {
+      arguments.push_back(fmt::format("--{}={}", name, value));
+    }
+  }
+  return arguments;
+}
+
+Paths folders_to_share(const Plan& plan) {
+  const Settings& settings = plan.settings;
+  const Environment& environment = plan.environment;
+  Paths folders{plan.source_root,
+                settings.store,
+                plan.cache_folder(),
+                settings.build.dir,
+                environment.path("GITHUB_WORKSPACE"),
+                environment.path("RUNNER_TEMP")};
+  for (const auto& file :
+       {settings.config, settings.bundle, settings.junit, settings.verify.baseline,
+        settings.verify.save_baseline, environment.path("GITHUB_OUTPUT"),
+        environment.path("GITHUB_STEP_SUMMARY")}) {
+    folders.push_back(file.parent_path());
+  }
+  for (const auto& place : {settings.index_url, settings.archives_url, settings.prebuilt}) {
+    if (!place.empty() && is_present(settings.project / place)) {
+      folders.push_back(absolute_from(settings.project, place));
+    }
+  }
+  return folders;
+}
+
+}  // namespace
+
+ToolchainRequest toolchain_request(const Plan& plan) {
+  const Settings& settings = plan.settings;
+  const bool uses_torch = plan.uses_torch();
+  return {choose_source(settings.source, plan.environment),
+          settings.cuda_version,
+          settings.components,
+          settings.arch,
+          settings.toolkit_image,
+          plan.environment,
+          plan.python,
+          uses_torch,
+          uses_torch && plan.builds_wheels() &&
+              PythonProject::read(settings.project).uses_setuptools()};
+}
+
+std::optional<Request> packages_request(const Plan& plan) {
+  const ToolchainRequest request = toolchain_request(plan);
+  return request.source.packages != nullptr ? request.source.packages(request) : std::nullopt;
+}
+
+EnvironmentRequest environment_request(const Plan& plan, const Toolchain& toolchain,
+                                       bool has_wheels) {
+  const Settings& settings = plan.settings;
+  EnvironmentRequest request{plan.environment,
+                             settings.env,
+                             settings.unset_env,
+                             plan.source_root,
+                             package_folders_in_play(plan, has_wheels),
+                             settings.build.parallelism,
+                             settings.cache};
+  if (is_executable(toolchain.nvcc())) {
+    request.cache = {plan.cache_folder(), settings.cache.enabled ? plan.ccache() : fs::path()};
+  }
+  if (settings.build.jit) {
+    request.jit_cache = jit_cache_folder(plan.cache_folder(), toolchain.identity);
+  }
+  return request;
+}
+
+BuildRequest build_request(const Plan& plan) {
+  const Settings& settings = plan.settings;
+  Variables env = settings.env;
+  for (auto& [name, value] : env) {
+    value = plan.invocation.secrets.mask(value);
+  }
+  return {settings.build,
+          settings.bazel,
+          settings.verify.kernels,
+          settings.project,
+          plan.source_root,
+          plan.build_folder(),
+          settings.store,
+          settings.components,
+          env,
+          settings.unset_env,
+          plan.python,
+          index_variables(settings),
+          settings.offline,
+          settings.cuda_version == "torch",
+          plan.stages.verify};
+}
+
+BundleRequest bundle_request(const Plan& plan, const Setup& setup) {
+  const Settings& settings = plan.settings;
+  return {settings.bundle,
+          plan.source_root,
+          settings.store,
+          settings.config,
+          settings.verify.baseline,
+          settings.verify.suite == "pytest" ? Strings() : settings.verify.args,
+          settings.build.jit,
+          with_driver_stubs(setup.exports.environment()),
+          plan.invocation.secrets};
+}
+
+VerifyRequest verify_request(Plan& plan, const Setup& setup, const Products& build) {
+  const Settings& settings = plan.settings;
+  SuiteContext tests{settings.verify,
+                     setup.toolchain,
+                     build,
+                     test_environment(plan, setup, build),
+                     plan.python,
+                     settings.project,
+                     plan.source_root,
+                     settings.config,
+                     repeat_arguments(plan.invocation.given),
+                     settings.bazel};
+  tests.bazel_command = [&](const std::string& verb, const Environment& environment) {
+    return bazel_command(verb, build_request(plan), setup.toolchain, environment);
+  };
+  for (const auto& entry : settings.env) {
+    tests.given_variables.push_back(entry.first);
+  }
+  const BuildSystem* system = find_build_system(build.system);
+  return {tests,
+          {settings.store, !settings.build.targets.empty(), settings.build.jit, settings.imports},
+          system != nullptr ? system->suite : "none",
+          [&](const std::string& tool) {
+            return tool_root(plan.store, plan.resolver, setup.toolchain, tool);
+          }};
+}
+
+ContainerRequest container_request(Plan& plan) {
+  const Settings& settings = plan.settings;
+  return {settings.image,
+          pinned_image("image", settings.image.name, plan.resolver.lock_file()),
+          settings.offline,
+          plan.invocation.arguments,
+          plan.invocation.environment,
+          plan.environment,
+          folders_to_share(plan),
+          settings.verify.gpu == GpuMode::off ? Strings() : plan.gpus.listed().uuids(),
+          settings.verify.lease_dir};
+}
+
+}  // namespace cudaci

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <exception>
+
+#include "base/formats/byte_source.hpp"
+#include "base/text/paths.hpp"
+
+struct archive;
+
+namespace cudaci {
+
+struct TarEntry {
+  enum class Kind : std::uint8_t { file, folder, symlink, hard_link, special };
+
+  std::string name;
+  Kind kind = Kind::file;
+  std::string link_target;
+  std::uint64_t size = 0;
+  bool executable = false;
+};
+
+/// Reads a tar file, plain or compressed with xz, gzip or zstd, from front to back.
+/// Throws DamagedData.
+class TarReader {
+ public:
+  explicit TarReader(ByteSource& source);
+  TarReader(const TarReader&) = delete;
+  TarReader& operator=(const TarReader&) = delete;
+  ~TarReader();
+
+  /// Moves to the next member; false at the end.
+  bool next_member(TarEntry& entry);
+  void read_member(const std::function<void(std::string_view)>& sink);
+
+ private:
+  void check(long status);
+
+  ByteSource& m_source;
+  archive* m_archive;
+  bool m_opened = false;
+  std::exception_ptr m_source_error;
+  std::string m_buffer;
+};
+
+/// Writes a tar file, compressed as its name says: .zst, .xz, .gz or .tgz. The file appears only
+/// once `finish` has succeeded.
+class TarWriter {
+ public:
+  explicit TarWriter(fs::path path);
+  TarWriter(const TarWriter&) = delete;
+  TarWriter& operator=(const TarWriter&) = delete;
+  ~TarWriter();
+
+  void add_text(const std::string& name, std::string_view text);
+  void add_file(const std::string& name, const fs::path& source);
+  void add_symlink(const std::string& name, const std::string& target);
+  void finish();
+
+ private:
+  void begin_member(const std::string& name, std::uint64_t size, bool executable,
+                    const std::string& link_target = {});
+  void write(std::string_view bytes);
+  void check(bool ok) const;
+
+  fs::path m_path;
+  fs::path m_partial;
+  archive* m_archive;
+};
+
+}  // namespace cudaci

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "base/os/files.hpp"
+
+namespace cudaci {
+
+/// An advisory lock between processes. The kernel drops it when its holder dies.
+class FileLock {
+ public:
+  enum class Mode : std::uint8_t { shared, exclusive };
+
+  static FileLock acquire(const fs::path& path, Mode mode = Mode::exclusive);
+  static std::optional<FileLock> try_acquire(const fs::path& path, Mode mode = Mode::exclusive);
+
+ private:
+  explicit FileLock(Fd file) : m_file(std::move(file)) {}
+  static std::optional<FileLock> lock(const fs::path& path, Mode mode, int flags);
+
+  Fd m_file;
+};
+
+}  // namespace cudaci

@@ -1,0 +1,285 @@
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// Boost 1.81's Process v2 forgets to include these two.
+// clang-format off
+#include <boost/optional.hpp>
+#include <boost/type_traits.hpp>
+// clang-format on
+
+#include <boost/asio/io_context.hpp>
+#include <boost/process/v2/posix/vfork_launcher.hpp>
+#include <boost/process/v2/process.hpp>
+#include <boost/version.hpp>
+#if BOOST_VERSION < 108600  // Later releases ship this part as a library.
+#include <boost/process/v2/src.hpp>
+#endif
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include "base/os/clock.hpp"
+#include "base/os/process.hpp"
+
+namespace cudaci {
+namespace {
+
+namespace bp = boost::process::v2;
+
+/// A Boost.Process initialiser that sets the child's environment, folder and streams.
+struct ChildSetup {
+  std::vector<const char*> environment;
+  const char* folder = nullptr;
+  /// The child's stdin, stdout and stderr; -1 keeps ours.
+  std::array<int, 3> streams{-1, -1, -1};
+  std::vector<int> kept_descriptors;
+  bool own_group = false;
+
+  bp::error_code on_setup(bp::posix::default_launcher& launcher,
+                          const bp::filesystem::path& /*program*/,
+                          const char* const*& /*arguments*/) {
+    launcher.env = environment.data();
+    append(launcher.fd_whitelist, kept_descriptors);
+    return {};
+  }
+
+  bp::error_code on_exec_setup(bp::posix::default_launcher& /*launcher*/,
+                               const bp::filesystem::path& /*program*/,
+                               const char* const*& /*arguments*/) const {
+    bool ok = (folder == nullptr || ::chdir(folder) == 0) && (!own_group || ::setpgid(0, 0) == 0);
+    for (std::size_t i = 0; ok && i < streams.size(); ++i) {
+      ok = streams[i] < 0 || ::dup2(streams[i], static_cast<int>(i)) >= 0;
+    }
+    // Boost closes the others one by one, which adds up when 32 tests hold pipes and locks.
+    constexpr long close_range_call = 436;  // On every Linux since 5.9, but not in glibc 2.28.
+    if (ok && kept_descriptors.empty()) {
+      ::syscall(close_range_call, streams.size(), ~0U, 0);
+    }
+    return ok ? bp::error_code() : bp::error_code(errno, bp::system_category());
+  }
+
+  /// Boost would call exit, and so run our destructors in the memory that the child shares.
+  static void on_exec_error(const auto&... /*details*/) { ::_exit(EXIT_FAILURE); }
+};
+
+struct Pipe {
+  Fd reader;
+  Fd writer;
+
+  Pipe() {
+    std::array<int, 2> ends{};
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0) {
+      throw file_error("create", "a pipe", errno);
+    }
+    reader = Fd(ends[0]);
+    writer = Fd(ends[1]);
+  }
+};
+
+fs::path locate_program(const Command& command) {
+  const std::string& name = command.arguments.at(0);
+  const bool relative = contains(name, "/") && !command.folder.empty();
+  const auto program =
+      command.environment.find_program(relative ? (command.folder / name).string() : name);
+  if (!program) {
+    throw unavailable("cannot run " + name + ": no such program",
+                      "install it, or check its path and execute bit");
+  }
+  return *program;
+}
+
+pid_t spawn(const Command& command, ChildSetup setup) {
+  const fs::path program = locate_program(command);
+  const Strings entries = command.environment.entries();
+  for (const auto& entry : entries) {
+    setup.environment.push_back(entry.c_str());
+  }
+  setup.environment.push_back(nullptr);
+  const fs::path& folder = command.folder.empty() ? command.environment.folder() : command.folder;
+  setup.folder = folder.empty() ? nullptr : folder.c_str();
+  const Strings arguments(command.arguments.begin() + 1, command.arguments.end());
+
+  // A plain fork copies our page tables, which takes longer than a short test runs.
+  boost::asio::io_context context;
+  bp::error_code error;
+  auto child = bp::posix::vfork_launcher()(context, error, bp::filesystem::path(program.string()),
+                                           arguments, setup);
+  if (error) {
+    throw file_error("run", program, error.value());
+  }
+  const pid_t pid = child.id();
+  child.detach();
+  return pid;
+}
+
+std::optional<ProcessStatus> wait_for(pid_t pid, int flags) {
+  int raw = 0;
+  pid_t ended = ::waitpid(pid, &raw, flags);
+  while (ended < 0 && errno == EINTR) {
+    ended = ::waitpid(pid, &raw, flags);
+  }
+  if (ended < 0) {
+    throw file_error("wait for", "a child process", errno);
+  }
+  if (ended == 0) {
+    return std::nullopt;
+  }
+  wait_here_if_stopping();
+  if (WIFSIGNALED(raw)) {
+    return ProcessStatus{.code = 128 + WTERMSIG(raw), .signal = WTERMSIG(raw)};
+  }
+  return ProcessStatus{.code = WEXITSTATUS(raw)};
+}
+
+/// Passes on what is ready within `wait_ms`. Returns whether anything happened.
+bool pump(std::array<pollfd, 2>& streams, const std::array<const OutputSink*, 2>& sinks,
+          int wait_ms) {
+  if (::poll(streams.data(), streams.size(), wait_ms) <= 0) {
+    return false;
+  }
+  std::array<char, 65536> buffer;  // NOLINT(*-member-init): filled by read
+  for (std::size_t i = 0; i < streams.size(); ++i) {
+    if (streams[i].revents == 0) {
+      continue;
+    }
+    const ssize_t count = ::read(streams[i].fd, buffer.data(), buffer.size());
+    if (count > 0) {
+      (*sinks[i])({buffer.data(), static_cast<std::size_t>(count)});
+    } else if (count == 0 || errno != EINTR) {
+      streams[i].fd = -1;
+    }
+  }
+  return true;
+}
+
+void enforce_limit(const Command& command, pid_t pid, double seconds,
+                   std::optional<double>& overdue_since) {
+  if (!overdue_since &&
+      (command.is_overdue ? command.is_overdue(seconds) : seconds > command.timeout)) {
+    overdue_since = seconds;
+    ::kill(pid, command.warning_signal);  // 0 sends none.
+  }
+  if (overdue_since && seconds >= *overdue_since + command.grace_seconds) {
+    kill_process_tree(pid);
+  }
+}
+
+}  // namespace
+
+Survivors::~Survivors() {
+  for (const pid_t group : m_groups) {
+    ::kill(-group, SIGKILL);
+  }
+}
+
+void Survivors::adopt(pid_t group, Fd output) {
+  const std::scoped_lock lock(m_mutex);
+  if (::kill(-group, 0) == 0) {
+    m_groups.push_back(group);
+  }
+  // A server whose output had no reader would block, or die of SIGPIPE.
+  m_readers.emplace_back([output = std::move(output)](const std::stop_token& stop) {
+    std::array<pollfd, 2> streams{{{output.get(), POLLIN, 0}, {-1, 0, 0}}};
+    const OutputSink discard = [](std::string_view /*bytes*/) {};
+    while (streams[0].fd >= 0 && !stop.stop_requested()) {
+      pump(streams, {&discard, &discard}, 50);
+    }
+  });
+}
+
+std::string ProcessStatus::describe() const {
+  if (timed_out) {
+    return "timeout";
+  }
+  if (signal != 0) {
+    return "signal " + std::to_string(signal) + " (" + ::strsignal(signal) + ")";
+  }
+  return "exit status " + std::to_string(code);
+}
+
+ProcessStatus run_process(const Command& command, const OutputSink& on_output,
+                          const OutputSink& on_error) {
+  Pipe out;
+  Pipe err;
+  const Fd no_input = Fd::open("/dev/null", O_RDONLY);
+  const bool limited = command.timeout > 0 || command.is_overdue;
+  const pid_t pid = spawn(
+      command, {.streams = {no_input.get(), out.writer.get(), (on_error ? err : out).writer.get()},
+                .own_group = limited});
+  out.writer = Fd();
+  err.writer = Fd();
+
+  const Stopwatch watch;
+  std::array<pollfd, 2> streams{
+      {{out.reader.get(), POLLIN, 0}, {on_error ? err.reader.get() : -1, POLLIN, 0}}};
+  const std::array<const OutputSink*, 2> sinks{&on_output, &on_error};
+  std::optional<ProcessStatus> status;
+  std::optional<double> overdue_since;
+  int quiet_wait_us = 20;
+  // The child's exit ends this, not the end of its output: a daemon may keep the pipes open.
+  while (!status) {
+    const bool open = streams[0].fd >= 0 || streams[1].fd >= 0;
+    if (open) {
+      pump(streams, sinks, 50);
+    } else if (limited) {
+      ::usleep(static_cast<useconds_t>(quiet_wait_us));
+      quiet_wait_us = std::min(2 * quiet_wait_us, 20000);
+    }
+    if (limited) {
+      enforce_limit(command, pid, watch.seconds(), overdue_since);
+    }
+    status = wait_for(pid, open || limited ? WNOHANG : 0);
+  }
+  const bool has_survivors = command.survivors != nullptr && !overdue_since;
+  if (limited && !has_survivors) {
+    ::kill(-pid, SIGKILL);
+  }
+  constexpr int most_pending_reads = 64;
+  for (int i = 0; i < most_pending_reads && pump(streams, sinks, 0); ++i) {
+  }
+  if (limited && has_survivors) {
+    command.survivors->adopt(pid, std::move(out.reader));
+  }
+  status->timed_out = overdue_since.has_value();
+  return *status;
+}
+
+ProcessStatus run_attached(const Command& command) {
+  ChildSetup setup;
+  for (const auto& entry : list_folder("/proc/self/fd")) {
+    const int fd = std::stoi(entry.filename());
+    if (fd > STDERR_FILENO && ::fcntl(fd, F_GETFD) == 0) {
+      setup.kept_descriptors.push_back(fd);
+    }
+  }
+  return wait_for(spawn(command, std::move(setup)), 0).value_or(ProcessStatus{.code = 1});
+}
+
+CapturedOutput ProcessRunner::capture(const Command& command) const {
+  CapturedOutput output;
+  output.status = run(
+      command, [&](std::string_view bytes) { output.out += bytes; },
+      [&](std::string_view bytes) { output.err += bytes; });
+  return output;
+}
+
+const ProcessRunner& system_processes() {
+  struct System : ProcessRunner {
+    ProcessStatus run(const Command& command, const OutputSink& on_output,
+                      const OutputSink& on_error) const override {
+      return run_process(command, on_output, on_error);
+    }
+  };
+  static const System processes;
+  return processes;
+}
+
+Strings shell_command(const std::string& script, const Environment& environment) {
+  return environment.find_program("bash") ? Strings{"bash", "-e", "-o", "pipefail", "-c", script}
+                                          : Strings{"/bin/sh", "-e", "-c", script};
+}
+
+}  // namespace cudaci

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <mutex>
+#include <thread>
+
+#include "base/os/environment.hpp"
+#include "base/os/files.hpp"
+
+namespace cudaci {
+
+using OutputSink = std::function<void(std::string_view)>;
+
+/// Processes that outlive the programs that started them, until this object goes.
+class Survivors {
+ public:
+  Survivors() = default;
+  Survivors(const Survivors&) = delete;
+  Survivors& operator=(const Survivors&) = delete;
+  ~Survivors();
+
+  /// Takes a process group, and discards what it still writes to `output`.
+  void adopt(pid_t group, Fd output);
+
+ private:
+  std::mutex m_mutex;
+  std::vector<pid_t> m_groups;
+  std::vector<std::jthread> m_readers;
+};
+
+struct Command {
+  /// The program, found on `environment`'s PATH, and its arguments. No shell reads them.
+  Strings arguments;
+  Environment environment;
+  /// The working folder; the environment's if empty.
+  fs::path folder;
+  /// Seconds until the program and all that it started are killed; 0 for no limit.
+  double timeout = 0;
+  /// Is asked in place of `timeout`, with the seconds that have passed.
+  std::function<bool(double)> is_overdue;
+  /// When it is overdue, it first gets this signal, and this many seconds to end.
+  int warning_signal = 0;
+  double grace_seconds = 0;
+  /// If set, what the program leaves running is put here, and not killed.
+  Survivors* survivors = nullptr;
+};
+
+struct ProcessStatus {
+  /// The exit status, or 128 plus the signal that ended it.
+  int code = 0;
+  int signal = 0;
+  bool timed_out = false;
+
+  bool ok() const { return code == 0 && !timed_out; }
+  /// "exit status 3", "signal 11 (Segmentation fault)" or "timeout".
+  std::string describe() const;
+};
+
+struct CapturedOutput {
+  ProcessStatus status;
+  std::string out;
+  std::string err;
+};
+
+/// Builders and the scheduler start programs only through this, so that a test can take its place.
+class ProcessRunner {
+ public:
+  virtual ~ProcessRunner() = default;
+  /// Runs a program with no input. If `on_error` is empty, both streams go to `on_output` in order.
+  virtual ProcessStatus run(const Command& command, const OutputSink& on_output,
+                            const OutputSink& on_error) const = 0;
+  CapturedOutput capture(const Command& command) const;
+};
+
+const ProcessRunner& system_processes();
+ProcessStatus run_process(const Command& command, const OutputSink& on_output,
+                          const OutputSink& on_error = {});
+inline CapturedOutput capture(const Command& command) {
+  return system_processes().capture(command);
+}
+/// Runs a program on our own terminal and open files.
+ProcessStatus run_attached(const Command& command);
+
+/// The command that runs a line which the user wrote for a shell.
+Strings shell_command(const std::string& script, const Environment& environment);
+
+/// From now on SIGINT, SIGTERM, SIGHUP, SIGQUIT and SIGPIPE end every descendant, even those that
+/// left their session or ignore the signal, and then this process. That takes at most five seconds.
+void stop_process_tree_on_signal();
+
+/// Leaves Ctrl-C to the child in the foreground, to which the terminal sends it as well.
+void leave_terminal_interrupts_to_child();
+
+/// Sets what to undo on such a signal besides processes. It runs on another thread.
+void set_signal_cleanup(std::function<void()> cleanup);
+
+/// Never returns once a signal is being handled, so that no next step starts meanwhile.
+void wait_here_if_stopping();
+
+/// Kills a process, its process group and its descendants.
+void kill_process_tree(pid_t pid);
+
+}  // namespace cudaci

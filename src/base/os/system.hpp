@@ -1,0 +1,62 @@
+#pragma once
+
+#include "base/os/environment.hpp"
+#include "base/text/error.hpp"
+
+namespace cudaci {
+
+// What the operating system tells of itself, and of this process.
+
+#if defined(__x86_64__)
+inline constexpr const char* k_processor = "x86_64";
+#elif defined(__aarch64__)
+inline constexpr const char* k_processor = "aarch64";
+#else
+#error "cuda-ci supports x86_64 and aarch64"
+#endif
+inline constexpr int k_standard_output = 1;
+inline constexpr int k_standard_error = 2;
+
+std::string glibc_version();
+/// Changes whenever the machine starts.
+std::string boot_id();
+/// 0 for a name such as "SIGTERM" that a test cannot ask for.
+int signal_number(const std::string& name);
+unsigned user_id();
+unsigned group_id();
+unsigned process_id();
+std::string parent_program_name();
+/// Of each process that is ours to see, all variables in one text.
+Strings environments_of_processes();
+/// The shared libraries of this process.
+Paths loaded_libraries();
+/// Whether the loader would find a library. It is not opened, so none of its code runs.
+bool loader_finds(const std::string& soname, const Environment& environment);
+
+/// Or glibc keeps the ranges of a download in one heap for each thread, long after they are freed.
+void release_memory_early();
+void set_temporary_folder(const fs::path& folder);
+[[noreturn]] void replace_process(const fs::path& program, Strings arguments,
+                                  const Environment& environment);
+
+/// Writes data to stdout.
+void print(std::string_view text);
+
+struct Resources {
+  unsigned cores = 1;
+  std::uint64_t memory = 0;
+  /// The processes that the kernel has killed for memory so far, in our cgroup.
+  std::uint64_t memory_kills = 0;
+
+  /// What this process may use, within the limits of its cgroup (v1 or v2) and those above it.
+  /// `system_root` holds proc and sys.
+  static Resources read(unsigned usable_cores, const fs::path& system_root = "/");
+};
+
+/// Any exception as an Error. One that neither the user nor the machine explains is our bug.
+Error as_error(const std::exception& problem);
+
+/// From now on a crash says where to report it, and exits as a bug does.
+void report_crashes_as_bugs();
+
+}  // namespace cudaci

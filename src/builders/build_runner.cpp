@@ -1,0 +1,124 @@
+#include "builders/build_runner.hpp"
+
+#include "base/os/log.hpp"
+#include "base/os/parallel.hpp"
+#include "base/os/system.hpp"
+#include "base/text/line_splitter.hpp"
+#include "base/text/units.hpp"
+#include "builders/diagnostics.hpp"
+#include "project/project_files.hpp"
+
+namespace cudaci {
+namespace {
+
+void annotate(const BuildRunner& runner, std::string_view line) {
+  constexpr std::ptrdiff_t most_of_a_kind = 50;
+  auto annotation = parse_diagnostic(line);
+  if (!annotation || std::ranges::count(runner.annotations, annotation->is_error,
+                                        &Annotation::is_error) >= most_of_a_kind) {
+    return;
+  }
+  annotation->file =
+      find_source(annotation->file, {runner.project(), runner.folder(), runner.request.source_root},
+                  runner.request.source_root);
+  if (!annotation->file.empty()) {
+    add_once(runner.annotations, *annotation);
+  }
+}
+
+}  // namespace
+
+void BuildRunner::run(const std::string& step, const Strings& command, const Variables& more,
+                      const OutputSink& watch) const {
+  log::line(log::styled("2", "$ " + shell_join(command)));
+  const Resources before = Resources::read(usable_cores());
+  FailureCause cause(toolchain, request.components);
+  bool killed = false;
+  LineSplitter lines([&](std::string_view line) {
+    log::line(line);
+    annotate(*this, line);
+    cause.read(line);
+    if (watch) {
+      watch(line);
+    }
+    killed = killed || tells_of_killed_compiler(line);
+  });
+  const ProcessStatus status =
+      processes.run({command, environment.with(more), project()},
+                    [&](std::string_view bytes) { lines.feed(bytes); }, {});
+  lines.finish();
+  if (status.ok()) {
+    return;
+  }
+  if (const bool certain = Resources::read(usable_cores()).memory_kills > before.memory_kills;
+      certain || killed) {
+    throw failure(
+        fmt::format(
+            "{} failed: a compiler was killed, {} because it ran out of memory ({} for {} jobs)",
+            step, certain ? "by the kernel," : "most likely", format_size(before.memory), jobs),
+        "lower build.jobs or nvcc's --threads, build for fewer architectures, or use a runner with "
+        "more memory");
+  }
+  const std::string error = cause.first_error();
+  const std::string hint = cause.hint();
+  throw failure(fmt::format("{} failed with {}{}{}", step, status.describe(),
+                            error.empty() ? "" : ": ", error),
+                hint.empty() && error.empty()
+                    ? "it printed nothing that looks like an error; all its output is above"
+                    : hint);
+}
+
+void BuildRunner::run_scripts(const std::string& setting, const Strings& scripts,
+                              const Variables& more) const {
+  for (const auto& script : scripts) {
+    if (only_changes_its_shell(script)) {
+      log::warn(
+          "`{}` in {} has no effect, since each line has a shell of its own; put variables in "
+          "`env`, or make the lines one script by starting them with #!/bin/bash",
+          before_any(script, "="), setting);
+    }
+  }
+  for (const auto& script : scripts) {
+    run(setting, shell_command(script, environment), more);
+  }
+}
+
+void BuildRunner::run_configure_step(const std::string& step, const Strings& command,
+                                     const Variables& more) const {
+  UnusedDefinitions unused;
+  run(step, command, more, [&](std::string_view line) { unused.read(line); });
+  unused.warn(options().args);
+}
+
+Strings build_arguments(const BuildOptions& options, const Toolchain& toolchain) {
+  Strings filled;
+  for (const auto& argument : options.args) {
+    filled.push_back(fill_placeholders(argument, toolchain, "build.args"));
+  }
+  return filled;
+}
+
+bool only_changes_its_shell(const std::string& script) {
+  // What a substitution runs does not matter here: X=$(a | b) only sets X.
+  std::string outside;
+  int depth = 0;
+  for (std::size_t i = 0; i < script.size(); ++i) {
+    const bool opens = script[i] == '(' && (depth > 0 || (i > 0 && script[i - 1] == '$'));
+    depth += static_cast<int>(opens);
+    outside += depth == 0 ? script.substr(i, 1) : "";
+    depth -= static_cast<int>(depth > 0 && script[i] == ')');
+  }
+  const Strings words = split_shell_words(outside).value_or(Strings());
+  const bool is_compound =
+      trim(outside).find_first_of("\n>") != std::string::npos ||
+      std::ranges::any_of(words, [](const auto& word) {
+        return word.ends_with(';') || contains(word, "&&") || contains(word, "|");
+      });
+  if (words.empty() || is_compound) {
+    return false;
+  }
+  return is_one_of(words[0], {"export", "unset", "cd", "set"}) ||
+         std::ranges::all_of(words, is_assignment);
+}
+
+}  // namespace cudaci

@@ -1,0 +1,94 @@
+#pragma once
+
+#include "base/os/process.hpp"
+#include "machine/python_environment.hpp"
+#include "model/build_options.hpp"
+#include "model/check.hpp"
+#include "model/products.hpp"
+#include "model/toolchain.hpp"
+
+namespace cudaci {
+
+/// What is to be built, and where.
+struct BuildRequest {
+  BuildOptions options;
+  BazelOptions bazel;
+  std::vector<KernelSpec> kernels;
+  fs::path project;
+  /// The checkout's root, or else the project.
+  fs::path source_root;
+  fs::path folder;
+  /// It may lie in the project, and is no part of it.
+  fs::path store;
+  /// The settings `components` and `env`, without secrets, and the names that `env` unsets.
+  Wanted components;
+  Variables env;
+  Strings unset_env;
+
+  PythonChoice python;
+  /// What pip and uv get beside the environment.
+  Variables installer_variables;
+  bool offline = false;
+  /// `cuda-version` follows PyTorch.
+  bool needs_torch = false;
+  /// A later stage looks into the wheels.
+  bool is_verified = false;
+};
+
+/// `build.args`, with its placeholders filled in.
+Strings build_arguments(const BuildOptions& options, const Toolchain& toolchain);
+
+/// Runs the steps of a build in the toolchain's environment, shows their output, and reads it
+/// for annotations and for the cause of a failure.
+struct BuildRunner {
+  const BuildRequest& request;
+  const Toolchain& toolchain;
+  Environment environment;
+  const ProcessRunner& processes;
+  Annotations& annotations;
+  unsigned jobs = 1;
+  /// Nothing is known of what earlier builds left, so all must be compiled again.
+  bool starts_afresh = false;
+
+  const BuildOptions& options() const { return request.options; }
+  const fs::path& project() const { return request.project; }
+  const fs::path& folder() const { return request.folder; }
+
+  /// Runs a program in the project's folder. Throws a failure that names `step`. `watch`
+  /// gets each line of its output.
+  void run(const std::string& step, const Strings& command, const Variables& more = {},
+           const OutputSink& watch = {}) const;
+  /// Runs the user's shell commands of a setting, each in a shell of its own.
+  void run_scripts(const std::string& setting, const Strings& scripts,
+                   const Variables& more = {}) const;
+  /// Runs a program that may start CMake, and warns of definitions in `build.args` that went
+  /// unread.
+  void run_configure_step(const std::string& step, const Strings& command,
+                          const Variables& more = {}) const;
+  Strings arguments() const { return build_arguments(options(), toolchain); }
+};
+
+/// Whether a command, such as `export A=1` or `cd src`, does nothing that outlives its shell.
+bool only_changes_its_shell(const std::string& script);
+
+/// Compiles each item of `verify.kernels` to a file that the driver can load.
+void build_kernel_images(const BuildRunner& runner, Products& output);
+
+/// Has a build tool make a file again, without removing it.
+void make_look_old(const fs::path& path);
+
+/// All that changes objects and that a tool which goes by file times does not see.
+std::string toolchain_stamp(const BuildRunner& runner);
+
+/// The files in the project and its build folder that git does not track.
+Paths untracked_files(const BuildRequest& request);
+
+/// Runs `build` for such a tool, which may write anywhere in the project. Returns the binaries.
+Paths build_in_place(const BuildRunner& runner, const std::function<void()>& build);
+
+/// `bazel VERB` with the flags for the toolchain and the remote services. The build and the tests
+/// must get the same ones, or Bazel would build again.
+Strings bazel_command(const std::string& verb, const BuildRequest& request,
+                      const Toolchain& toolchain, const Environment& environment);
+
+}  // namespace cudaci

@@ -1,0 +1,44 @@
+#include "builders/build_system.hpp"
+
+namespace cudaci {
+
+const std::vector<BuildSystem>& all_build_systems() {
+  static const std::vector<BuildSystem> systems{
+      pip_system(),
+      cmake_system(),
+      bazel_system(),
+      meson_system(),
+      make_system(),
+      command_system(),
+      {"none", [](const BuildRunner& /*runner*/, Products& /*products*/) {}},
+  };
+  return systems;
+}
+
+const BuildSystem* find_build_system(std::string_view name) {
+  const auto found = std::ranges::find(all_build_systems(), name, &BuildSystem::name);
+  return found == all_build_systems().end() ? nullptr : &*found;
+}
+
+std::string first_file(const fs::path& project, const Strings& names) {
+  const auto found =
+      std::ranges::find_if(names, [&](const auto& name) { return is_file(project / name); });
+  return found == names.end() ? "" : *found;
+}
+
+std::pair<const BuildSystem*, std::string> detect_build_system(const fs::path& project) {
+  std::pair<const BuildSystem*, std::string> weak;
+  for (const auto& system : all_build_systems()) {
+    const Sign sign = system.find_sign != nullptr ? system.find_sign(project)
+                                                  : Sign{first_file(project, system.files)};
+    if (!sign.file.empty() && !sign.is_weak) {
+      return {&system, sign.file};
+    }
+    if (!sign.file.empty()) {
+      weak = {&system, sign.file};
+    }
+  }
+  return weak;
+}
+
+}  // namespace cudaci

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "builders/build_runner.hpp"
+#include "environment/setup.hpp"
+
+namespace cudaci {
+
+/// The file by which a project is taken for one of a build system.
+struct Sign {
+  std::string file;
+  /// It counts only where no other system finds one.
+  bool is_weak = false;
+};
+
+struct BuildSystem {
+  /// Where it leaves what it makes. Those of the second kind go by file times, and run the user's
+  /// own shell commands. Those of the last do not compile through the launcher.
+  enum class Output : std::uint8_t { build_folder, anywhere, wheels, sandbox };
+
+  std::string name;
+  /// Adds the binaries or the wheels to `products`.
+  void (*build)(const BuildRunner& runner, Products& products);
+  /// A project needs one of these files. Unless there is a `find_sign`, each is a sign too.
+  Strings files;
+  Output output = Output::build_folder;
+  /// Its own kind of tests, from the table of suites.
+  std::string suite = "none";
+  /// Its name in reports where the user did not name it, if that is another.
+  std::string family;
+
+  Sign (*find_sign)(const fs::path& project) = nullptr;
+  /// Refuses a machine that lacks its program.
+  void (*check_machine)(const Environment& environment) = nullptr;
+  /// The build folder that the project itself chooses, if it does.
+  fs::path (*own_folder)(const BuildOptions& options, const Environment& environment) = nullptr;
+  /// Runs before there is a toolchain.
+  void (*prepare)(const BuildRunner& runner) = nullptr;
+};
+
+/// In the order in which they are tried.
+const std::vector<BuildSystem>& all_build_systems();
+/// Null for an unknown name.
+const BuildSystem* find_build_system(std::string_view name);
+/// The build system that a project's files call for, and the file; null if none does.
+std::pair<const BuildSystem*, std::string> detect_build_system(const fs::path& project);
+/// The first of `names` that is a file of the project; empty if none is.
+std::string first_file(const fs::path& project, const Strings& names);
+
+// The rows of the table, each in a file of its own.
+BuildSystem pip_system();
+BuildSystem cmake_system();
+BuildSystem bazel_system();
+BuildSystem meson_system();
+BuildSystem make_system();
+BuildSystem command_system();
+
+/// The build stage. `name` is the system's in reports. Compilers' messages are added to
+/// `annotations`, also when it throws.
+Products build_project(const BuildSystem& system, const std::string& name,
+                       const BuildRequest& request, const Setup& setup, Annotations& annotations);
+
+/// For verifying alone: what an earlier build left, whether cuda-ci or the user ran it.
+Products find_earlier_build(const BuildSystem& system, const std::string& name,
+                            const BuildRequest& request, const Toolchain& toolchain);
+
+}  // namespace cudaci

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "model/check.hpp"
+#include "model/toolchain.hpp"
+
+namespace cudaci {
+
+/// Reads a line of nvcc's, GCC's, Clang's or CMake's output. The file is as it was written.
+std::optional<Annotation> parse_diagnostic(std::string_view line);
+
+/// Collects the -D variables that CMake says a project never read.
+class UnusedDefinitions {
+ public:
+  void read(std::string_view line);
+  /// Warns of those that `arguments` define, since they are most likely misspelt.
+  void warn(const Strings& arguments) const;
+
+ private:
+  bool m_in_list = false;
+  Strings m_names;
+};
+
+bool tells_of_killed_compiler(std::string_view line);
+
+/// Reads a build's output, line by line, for why it failed.
+class FailureCause {
+ public:
+  /// `asked` is the setting `components`.
+  FailureCause(const Toolkit& toolkit, const Wanted& asked) : m_toolkit(toolkit), m_asked(asked) {}
+
+  void read(std::string_view line);
+
+  /// The first message of a compiler, a linker, CMake or Python. Without one, that of the tool
+  /// around them; empty if nothing looks like an error.
+  std::string first_error() const { return m_error.empty() ? m_outer_error : m_error; }
+
+  /// How to get the CUDA headers and libraries that were missing; empty if none were.
+  std::string hint() const;
+
+ private:
+  void note_missing(const std::string& file);
+
+  const Toolkit& m_toolkit;
+  const Wanted& m_asked;
+  std::string m_error;
+  std::string m_outer_error;
+  /// CMake gives the place of an error, and its text on indented lines below.
+  bool m_awaits_cmake_text = false;
+  bool m_in_traceback = false;
+  /// By component, a file of it that was not found.
+  std::map<std::string, std::string> m_missing;
+  /// Static libraries that the source of this toolkit does not have.
+  Strings m_missing_static;
+};
+
+}  // namespace cudaci

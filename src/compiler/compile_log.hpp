@@ -1,0 +1,37 @@
+#pragma once
+
+#include "base/text/paths.hpp"
+
+namespace cudaci {
+
+/// One line of the log in which launchers tell a build of its compiles.
+struct CompileEvent {
+  /// The statistics leave out `uncounted` ones, as those without a cache are.
+  enum class Outcome : std::uint8_t { hit, miss, uncacheable, uncounted };
+
+  Outcome outcome = Outcome::miss;
+  bool is_nvcc = false;
+  /// How long the compiler took when it really ran.
+  std::uint64_t milliseconds = 0;
+  std::string reason;
+  /// A hash of the flags alone, to tell later why the cache was cold.
+  std::string flags;
+
+  // All paths are absolute.
+  std::string output;
+  std::string compiler;
+  std::string source;
+  bool failed = false;
+  fs::file_time_type started;
+  /// The device_code_fingerprints of the output.
+  Strings device_code;
+  /// With device code: the files that went into it, apart from installed ones.
+  Strings inputs;
+  /// Headers from outside the toolkit and the project, whose names may be CUDA's.
+  Strings outside_headers;
+};
+
+void log_compile(const fs::path& log, const CompileEvent& event);
+std::vector<CompileEvent> read_compile_log(const fs::path& log);
+
+}  // namespace cudaci

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "base/text/strings.hpp"
+
+namespace cudaci {
+
+/// A kernel's mangled name, taken apart.
+struct KernelName {
+  /// "ns::reduce<float, 256>"
+  std::string name;
+  /// The parameters' types; nothing for an extern "C" kernel, whose name does not tell.
+  std::optional<Strings> parameters;
+
+  /// The same for every build of one kernel, which its symbol need not be.
+  std::string signature() const {
+    return name + (parameters ? "(" + join(*parameters, ", ") + ")" : "");
+  }
+
+  static KernelName of(const std::string& symbol);
+};
+
+}  // namespace cudaci

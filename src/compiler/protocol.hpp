@@ -1,0 +1,50 @@
+#pragma once
+
+#include "base/os/system.hpp"
+#include "model/package.hpp"
+
+/// What cuda-ci and its compiler launcher agree on.
+namespace cudaci {
+
+inline constexpr const char* k_launcher_name = "cuda-ci-launcher";
+/// A shim is a copy of the launcher named X, which runs the program X.real beside it.
+inline constexpr const char* k_real_suffix = ".real";
+
+// Without the first of these variables, the launcher runs every call as it is.
+inline constexpr const char* k_ccache_variable = "CUDA_CI_LAUNCHER_CCACHE";
+inline constexpr const char* k_cache_variable = "CUDA_CI_LAUNCHER_CACHE";
+inline constexpr const char* k_cache_size_variable = "CUDA_CI_LAUNCHER_CACHE_SIZE";
+/// Names a file that holds ccache's remote_storage setting, since that may hold a password.
+inline constexpr const char* k_remote_file_variable = "CUDA_CI_LAUNCHER_REMOTE_FILE";
+inline constexpr const char* k_project_variable = "CUDA_CI_LAUNCHER_PROJECT";
+inline constexpr const char* k_toolkit_variable = "CUDA_CI_LAUNCHER_TOOLKIT";
+inline constexpr const char* k_memos_variable = "CUDA_CI_LAUNCHER_NOTES";
+/// Names a folder with the driver's stubs under their sonames. It is set only where there is no
+/// driver.
+inline constexpr const char* k_driver_stubs_variable = "CUDA_CI_DRIVER_STUBS";
+inline constexpr const char* k_compile_log_variable = "CUDA_CI_LAUNCHER_LOG";
+
+/// The environment for a real compiler: a shim or a ccache that it starts just passes through.
+Environment without_cache(Environment environment);
+
+/// The environment in which the linker and the loader take the stubs for the missing driver.
+Environment with_driver_stubs(Environment environment);
+
+/// The program that a shim at `path` runs; `path` itself if it is none.
+fs::path behind_shim(const fs::path& path);
+
+/// By its name: nvcc, nvcc.real or nvcc-13.0.
+bool is_nvcc_program(const fs::path& compiler);
+
+/// A script such as Kokkos's nvcc_wrapper, which takes a host compiler's options and starts nvcc.
+bool wraps_nvcc(const fs::path& compiler);
+
+/// The program that a name means, past ccache's and our own shims; empty if there is none.
+fs::path find_real_compiler(const std::string& name, const Environment& environment);
+
+/// The environment for the real ccache: our settings, and none of the user's that could matter.
+Environment ccache_environment(const Environment& environment);
+
+inline Platform host_platform() { return {k_processor, Version::of(glibc_version())}; }
+
+}  // namespace cudaci

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "base/os/environment.hpp"
+#include "base/text/secrets.hpp"
+#include "model/build_options.hpp"
+
+namespace cudaci {
+
+/// How the action keeps the compiler cache in GitHub's cache.
+struct ActionsCache {
+  /// Relative to the workspace, and so the same on every runner, which a hit needs.
+  static constexpr const char* k_path = ".cuda-ci-cache";
+
+  std::string key;
+  /// The most specific first: this commit, its ancestors, the same toolchain, the same job.
+  Strings restore_keys;
+
+  static bool is_wanted(const CacheOptions& cache, Switch enabled, const Environment& environment);
+  /// The project is the environment's folder. `toolchain` stands for the toolkit, the host compiler
+  /// and the architectures.
+  static ActionsCache make(const Environment& environment, const std::string& suffix,
+                           const Secrets& secrets, const Strings& toolchain,
+                           const Strings& commits);
+};
+
+}  // namespace cudaci

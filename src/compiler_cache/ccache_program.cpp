@@ -1,0 +1,108 @@
+#include <chrono>
+
+#include "base/net/download.hpp"
+#include "base/os/log.hpp"
+#include "base/os/memo.hpp"
+#include "compiler/protocol.hpp"
+#include "compiler_cache/compiler_cache.hpp"
+
+namespace cudaci {
+namespace {
+
+constexpr const char* k_pinned_version = "4.13.4";
+constexpr const char* k_pinned_x86_64 =
+    "33b6c83727c9ff6b11371da65cea64b981c8d59ece4029689db0f16f88863fb5";
+constexpr const char* k_pinned_aarch64 =
+    "7a64a94411e97bbeb6b67509415663c76534dbe407517bf6b7a3ce61f2735768";
+
+bool is_new_enough(const fs::path& ccache, const Environment& environment, const Store& store) {
+  const std::string banner = ask_once(ccache, "--version", environment, store.memos() / "programs");
+  return Version::of(before_any(after(banner, "ccache version "), " \n")) >= Version{4, 7};
+}
+
+TreeListing unpack_ccache(const HttpClient& http, const Url& url, const std::string& sha256,
+                          const fs::path& folder) {
+  TreeWriter writer(folder, unpacked_size_limit(0));
+  unpack_download(http, {.url = url}, [&](ByteSource& source) {
+    TarReader reader(source);
+    for (TarEntry member; reader.next_member(member);) {
+      if (member.kind == TarEntry::Kind::file && fs::path(member.name).filename() == "ccache") {
+        return unpack_tar_file(reader, member, writer, "ccache");
+      }
+    }
+    throw DamagedData("it holds no program named ccache");
+  });
+  if (const std::string found = sha256_of_file(folder / "ccache"); found != sha256) {
+    throw unavailable(
+        fmt::format("the ccache in {} has the SHA-256 {}, not {}", url.display(), found, sha256));
+  }
+  writer.make_executable("ccache");
+  return writer.finish();
+}
+
+fs::path download_ccache(const CacheOptions& cache, const Store& store, HttpOptions options,
+                         const fs::path& project, const Secrets& secrets) {
+  const std::string machine = host_platform().machine;
+  const char* pinned = machine == "aarch64" ? k_pinned_aarch64 : k_pinned_x86_64;
+  const std::string sha256 = cache.ccache_sha256.empty() ? pinned : lowercase(cache.ccache_sha256);
+  if (!is_sha256(sha256)) {
+    throw usage_error("cache.ccache-sha256 is not 64 hex digits");
+  }
+
+  const std::string entry = Store::k_packages + ("ccache-" + sha256);
+  store.hold(entry);
+  if (store.has(entry)) {
+    return store.path_of(entry) / "ccache";
+  }
+
+  const Url url = Url::parse(!cache.ccache_url.empty()
+                                 ? cache.ccache_url
+                                 : fmt::format("https://github.com/ccache/ccache/releases/download/"
+                                               "v{0}/ccache-{0}-linux-{1}-musl-static.tar.xz",
+                                               k_pinned_version, machine),
+                             project);
+  // A runner that cannot reach it should not wait for it in every command.
+  const Memo failure(store.memos() / "ccache", {url.display(), sha256});
+  std::error_code never_failed;
+  const auto failed_at = fs::last_write_time(failure.file(), never_failed);
+  if (!never_failed && fs::file_time_type::clock::now() - failed_at < std::chrono::hours(1)) {
+    throw unavailable(join(failure.read(), ""));
+  }
+  try {
+    constexpr double patience = 10;
+    options.timeout = std::min(options.timeout, patience);
+    options.retries = 1;
+    const HttpClient http(options);
+    return store.ensure(entry, [&](const fs::path& folder) {
+      return unpack_ccache(http, url, sha256, folder);
+    }) / "ccache";
+  } catch (const Error& problem) {
+    if (!options.offline) {
+      failure.write({secrets.mask(problem.what())});
+    }
+    throw;
+  }
+}
+
+}  // namespace
+
+fs::path obtain_ccache(const CacheOptions& cache, const Store& store, const HttpOptions& http,
+                       const Environment& environment, const Secrets& secrets) {
+  try {
+    for (const auto& found : environment.find_programs("ccache")) {
+      fs::path ccache = behind_shim(found);
+      if (is_new_enough(ccache, environment, store)) {
+        return ccache;
+      }
+    }
+    return download_ccache(cache, store, http, environment.folder(), secrets);
+  } catch (const Error& problem) {
+    log::warn(
+        "compiling without a cache: there is no ccache 4.7 or later on PATH, and {}; install "
+        "ccache, or set cache.ccache-url",
+        problem.what());
+    return {};
+  }
+}
+
+}  // namespace cudaci

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "base/net/http.hpp"
+#include "base/text/secrets.hpp"
+#include "compiler/compile_log.hpp"
+#include "model/build_options.hpp"
+#include "model/products.hpp"
+#include "model/toolchain.hpp"
+#include "store/store.hpp"
+
+namespace cudaci {
+
+/// The compiler cache as one toolchain uses it.
+struct CompilerCache {
+  fs::path folder;
+  /// Empty if compiles are not cached.
+  fs::path ccache;
+
+  bool is_on() const { return !ccache.empty(); }
+};
+
+/// A size as ccache reads it.
+std::string ccache_size(std::uint64_t bytes);
+
+/// Drops what has not been used for `unused_seconds` (if not 0), and then what passes the size
+/// limit, JIT caches included. Trouble is only a warning.
+void trim_compiler_cache(const CompilerCache& cache, std::uint64_t size_limit,
+                         std::uint64_t unused_seconds, const Environment& environment);
+
+// cache.dir may be any folder of the user's, and ccache evicts whatever lies in folders with the
+// names of its own, such as c and tmp.
+
+/// `cache.dir`, or a folder inside it if that has other files where ccache would look.
+fs::path compiler_cache_folder(const CacheOptions& options, const Store& store);
+
+/// Removes the files that ccache and cuda-ci have made, by the form of their names.
+void clear_compiler_cache(const CacheOptions& options, const Store& store);
+
+/// The ccache on PATH if it is new enough, else the pinned build from the store. If neither can
+/// be had, it warns and gives an empty path.
+fs::path obtain_ccache(const CacheOptions& cache, const Store& store, const HttpOptions& http,
+                       const Environment& environment, const Secrets& secrets);
+
+fs::path jit_cache_folder(const fs::path& compiler_cache, const std::string& toolchain);
+
+void drop_other_jit_caches(const fs::path& compiler_cache, const std::string& toolchain);
+
+/// Drops the oldest until they take at most half of the cache's size limit. Returns their size.
+std::uint64_t trim_jit_caches(const fs::path& compiler_cache, std::uint64_t size_limit);
+
+/// Sums up a build's compiles, and explains a cold cache by what differs from the last build
+/// that used it. `project` tells the users of one cache apart.
+CacheStatistics sum_up_compiles(const std::vector<CompileEvent>& events, const CompilerCache& cache,
+                                const Toolchain& toolchain, const std::string& project);
+
+}  // namespace cudaci

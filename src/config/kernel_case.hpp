@@ -1,9 +1,0 @@
-#pragma once
-
-#include "config/kernel_spec.hpp"
-namespace cudaci {
-
-/// The launches that an item of `verify.kernels` asks for: one for each choice of its sizes.
-std::vector<KernelCase> read_kernel_cases(const YamlNode& entry);
-
-}  // namespace cudaci

@@ -1,0 +1,188 @@
+#include "container/container.hpp"
+
+#include "base/os/fingerprint.hpp"
+#include "base/os/log.hpp"
+#include "base/os/process.hpp"
+#include "base/os/system.hpp"
+#include "gpu/lease.hpp"
+
+namespace cudaci {
+namespace {
+
+struct Engine {
+  fs::path program;
+  bool is_podman = false;
+};
+
+Engine find_engine(const ContainerRequest& request) {
+  const ContainerEngine asked = request.image.engine;
+  const Strings names =
+      asked == ContainerEngine::automatic ? Strings{"docker", "podman"} : Strings{name_of(asked)};
+  for (const auto& name : names) {
+    // Some distributions install Podman under Docker's name.
+    if (const auto program = request.environment.find_program(name)) {
+      return {*program,
+              contains(lowercase(capture({{*program, "--version"}, request.environment}).out),
+                       "podman")};
+    }
+  }
+  throw unavailable(fmt::format("image is set, but there is no {} on PATH", join(names, " or ")),
+                    "install an engine, or use toolkit-image, which needs none");
+}
+
+void pull(const Engine& engine, const std::string& image, const ContainerRequest& request) {
+  if (capture({{engine.program, "image", "inspect", image}, request.environment}).status.ok()) {
+    return;
+  }
+  if (request.offline) {
+    throw unavailable(fmt::format("the engine does not have {}", image),
+                      "run once without --offline");
+  }
+  log::info("Pulling {}", image);
+  const CapturedOutput pulled =
+      capture({{engine.program, "pull", "--quiet", image}, request.environment});
+  if (pulled.status.ok()) {
+    return;
+  }
+  if (contains(pulled.err, "manifest unknown") || contains(pulled.err, "not found")) {
+    throw unavailable(fmt::format("the image {} has vanished from its registry", image),
+                      "NVIDIA deletes end-of-life images: choose a tag that exists and run "
+                      "`cuda-ci lock`, or use a mirror");
+  }
+  throw unavailable(fmt::format("{} cannot pull {}: {}", engine.program.filename().string(), image,
+                                trim(pulled.err)),
+                    "check that the engine runs, and that it is logged in");
+}
+
+/// Files that root writes into the workspace would break the runner's next checkout.
+Strings user_flags(const Engine& engine, const ContainerRequest& request) {
+  if (!request.image.user.empty()) {
+    return {"--user", request.image.user};
+  }
+  if (engine.is_podman && user_id() != 0) {
+    return {"--userns=keep-id"};
+  }
+  const bool root_is_the_caller =
+      !engine.is_podman &&
+      contains(capture({{engine.program, "info", "--format", "{{.SecurityOptions}}"},
+                        request.environment})
+                   .out,
+               "rootless");
+  return root_is_the_caller ? Strings()
+                            : Strings{"--user", fmt::format("{}:{}", user_id(), group_id())};
+}
+
+Strings gpu_flags(const Engine& engine, const Strings& uuids) {
+  // Docker reads the value as CSV, so the quotes are part of it.
+  if (!engine.is_podman) {
+    return {"--gpus", fmt::format("\"device={}\"", join(uuids, ","))};
+  }
+  Strings flags;
+  for (const auto& uuid : uuids) {
+    append(flags, {"--device", "nvidia.com/gpu=" + uuid});
+  }
+  return flags;
+}
+
+Paths outermost_of(Paths folders) {
+  std::ranges::sort(folders);
+  Paths outermost;
+  for (const auto& folder : folders) {
+    if (folder.empty() || (!outermost.empty() && is_within(folder, outermost.back()))) {
+      continue;
+    }
+    if (!is_present(folder)) {
+      make_folders(folder);
+    }
+    outermost.push_back(folder);
+  }
+  return outermost;
+}
+
+Strings mount_flags(const Paths& folders) {
+  Strings flags;
+  for (const auto& folder : folders) {
+    const std::string quoted = replace_all(folder.native(), "\"", "\"\"");
+    const bool needs_quotes = folder.native().find_first_of(",\"") != std::string::npos;
+    append(flags, {"--mount",
+                   fmt::format(fmt::runtime(needs_quotes ? R"(type=bind,"source={0}","target={0}")"
+                                                         : "type=bind,source={0},target={0}"),
+                               quoted)});
+  }
+  return flags;
+}
+
+bool is_passed_in(const std::string& name) {
+  // GITHUB_ENV and GITHUB_PATH stay out: the image's paths mean nothing to later steps.
+  if (is_one_of(name, {"GITHUB_ENV", "GITHUB_PATH", "GITHUB_TOKEN", "CUDA_CI_EXPORTED",
+                       "CUDA_CI_DRIVER_STUBS"})) {
+    return false;
+  }
+  return starts_with_any(name, {"CUDA_CI_", "GITHUB_", "RUNNER_"}) ||
+         lowercase(name).ends_with("_proxy") ||
+         is_one_of(name, {"CI", "ACT", "NO_COLOR", "MAX_JOBS", "PIP_INDEX_URL", "UV_DEFAULT_INDEX",
+                          "UV_INDEX_URL"});
+}
+
+}  // namespace
+
+int run_in_container(const ContainerRequest& request, const Store& store) {
+  const ImageName& pinned = request.pinned;
+  const std::string image =
+      fmt::format("{}/{}@{}", pinned.registry(), pinned.repository(), pinned.digest);
+  const Engine engine = find_engine(request);
+  pull(engine, image, request);
+
+  const std::string name = "cuda-ci-" + random_token().substr(0, 12);
+  Strings command{engine.program, "run", "--rm",          "--init",    "--interactive",
+                  "--name",       name,  "--shm-size=1g", "--workdir", request.start.folder()};
+  if (engine.is_podman) {
+    command.emplace_back("--security-opt=label=disable");
+  }
+  append(command, user_flags(engine, request));
+  Paths folders = outermost_of(request.shared);
+  if (!request.gpu_uuids.empty()) {
+    make_lease_folder(request.lease_folder);
+    add_once(folders, request.lease_folder);
+    append(command, gpu_flags(engine, request.gpu_uuids));
+  }
+  append(command, mount_flags(folders));
+  // By name alone, so that no value shows in the list of processes.
+  const Environment environment =
+      request.start.with({{k_in_image_variable, pinned.digest}, {"CUDA_CI_STORE", store.root()}});
+  for (const auto& [variable, value] : environment.variables()) {
+    if (is_passed_in(variable)) {
+      append(command, {"--env", variable});
+    }
+  }
+  const fs::path home = store.root() / "image-home";
+  make_folders(home);
+  append(command, {"--env", "HOME=" + home.string()});
+  append(command, request.image.args);
+  append(command, {"--entrypoint", copy_self_into(store), image});
+  append(command, request.arguments);
+
+  // The engine's daemon is not our child, so no signal of ours would reach the container.
+  const auto remove = [=] {
+    capture({{engine.program, "rm", "--force", name}, environment, {}, 5});
+  };
+  set_signal_cleanup(remove);
+  log::info("Running in {}", pinned.text());
+  const ProcessStatus status = run_attached({command, environment});
+  if (!status.ok()) {
+    remove();
+  }
+  set_signal_cleanup({});
+  constexpr int engine_failed = 125;
+  constexpr int cannot_start = 127;
+  if (status.code >= engine_failed && status.code <= cannot_start) {
+    throw unavailable(
+        fmt::format("{} could not run cuda-ci in {} ({})", engine.program.filename().string(),
+                    pinned.text(), status.describe()),
+        "its message is above; the image needs a glibc no older than the one cuda-ci was built "
+        "for");
+  }
+  return status.code;
+}
+
+}  // namespace cudaci

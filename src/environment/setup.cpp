@@ -1,0 +1,80 @@
+#include "environment/setup.hpp"
+
+#include "base/archive/zip.hpp"
+#include "base/os/fingerprint.hpp"
+#include "base/os/log.hpp"
+#include "base/os/parallel.hpp"
+#include "compiler/protocol.hpp"
+#include "machine/parallelism.hpp"
+
+namespace cudaci {
+
+namespace {
+
+void warn_of_replaced_variables(const Variables& given, const Variables& exported) {
+  for (const auto& [name, value] : given) {
+    // The compilers say so themselves, and a list still holds what it held.
+    if (exported.contains(name) && !contains(exported.at(name), value) &&
+        !is_one_of(name, {"CUDACXX", "NVCC", "CUDAHOSTCXX", "NVCC_CCBIN"})) {
+      log::warn("`env` gives {} a value, which the toolchain replaces with {}", name,
+                exported.at(name));
+    }
+  }
+}
+
+/// Where the loader would find no driver, exports a folder with the toolkit's stubs under the
+/// driver's sonames. Only links, builds and tests that ask for no GPU get it on LD_LIBRARY_PATH.
+void export_driver_stubs(Exports& exports, const Toolkit& toolkit, const Store& store) {
+  if (loader_finds("libcuda.so.1", exports.inherited())) {
+    return;
+  }
+  const std::string entry =
+      Store::k_launchers + short_fingerprint({"driver", toolkit.identity, toolkit.root.filename()});
+  store.hold(entry);
+  exports.set(k_driver_stubs_variable, store.ensure(entry, [&](const fs::path& folder) {
+    TreeListing listing;
+    for (const std::string name : {"libcuda.so", "libnvidia-ml.so"}) {
+      if (const auto stub = read_file_if_present(toolkit.root / "lib64/stubs" / name)) {
+        write_file(folder / (name + ".1"), *stub);
+        listing.push_back(
+            {.path = name + ".1", .size = stub->size(), .crc = update_crc32(0, *stub)});
+      }
+    }
+    return listing;
+  }));
+}
+
+}  // namespace
+
+Setup set_up_environment(const EnvironmentRequest& request, Toolchain toolchain,
+                         const Store& store) {
+  Variables given;
+  for (const auto& [name, value] : request.env) {
+    given[name] = fill_placeholders(value, toolchain, "env");
+  }
+  Setup setup{std::move(toolchain), Exports(request.inherited.with(given)), request.cache};
+  for (const auto& [name, value] : given) {
+    setup.exports.set_given(name, value);
+  }
+  export_toolchain(setup.exports, setup.toolchain);
+  export_python_libraries(setup.exports, setup.toolchain, request.python_packages);
+  export_driver_stubs(setup.exports, setup.toolchain, store);
+  setup.parallelism =
+      size_parallelism(Resources::read(usable_cores()), request.parallelism, request.inherited);
+  export_parallelism(setup.exports, setup.parallelism, request.parallelism);
+  if (is_executable(setup.toolchain.nvcc())) {
+    export_compiler_shims(request, store, setup.toolchain, setup.exports);
+  }
+  if (!request.jit_cache.empty()) {
+    export_jit_cache(setup.exports, request.jit_cache);
+  }
+  if (setup.toolchain.origin != Toolkit::Origin::machine) {
+    warn_of_replaced_variables(given, setup.exports.variables());
+  }
+  for (const auto& name : request.unset_env) {
+    setup.exports.unset(name);
+  }
+  return setup;
+}
+
+}  // namespace cudaci

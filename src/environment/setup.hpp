@@ -1,0 +1,40 @@
+#pragma once
+
+#include "compiler_cache/compiler_cache.hpp"
+#include "environment/exports.hpp"
+
+namespace cudaci {
+
+struct EnvironmentRequest {
+  /// The user's variables, in the project's folder.
+  Environment inherited;
+  /// The setting `env`, and the names that it unsets.
+  Variables env;
+  Strings unset_env;
+  fs::path source_root;
+  /// Where a framework that will be loaded has its own NVIDIA wheels.
+  Paths python_packages;
+  Parallelism parallelism;
+  CacheOptions cache_options;
+  CompilerCache cache;
+  /// Empty unless kernels are compiled at run time.
+  fs::path jit_cache;
+};
+
+/// What the set-up stage gives the later ones.
+struct Setup {
+  Toolchain toolchain;
+  Exports exports;
+  CompilerCache cache;
+  Parallelism parallelism;
+};
+
+/// Works out the environment in which a toolchain is used.
+Setup set_up_environment(const EnvironmentRequest& request, Toolchain toolchain,
+                         const Store& store);
+
+/// Puts the launcher in the way of every compiler that a build may start.
+void export_compiler_shims(const EnvironmentRequest& request, const Store& store,
+                           const Toolchain& toolchain, Exports& exports);
+
+}  // namespace cudaci

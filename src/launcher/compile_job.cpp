@@ -1,0 +1,300 @@
+#include "launcher/compile_job.hpp"
+
+#include "base/os/clock.hpp"
+#include "base/os/fingerprint.hpp"
+#include "base/text/records.hpp"
+#include "compiler/depfile.hpp"
+#include "compiler/directives.hpp"
+#include "compiler/protocol.hpp"
+
+namespace cudaci::launcher {
+namespace {
+
+/// Raise this whenever the key or the record changes its meaning.
+constexpr const char* k_key_format = "4";
+constexpr std::size_t k_length_digits = 16;
+
+std::string describe_cpu() {
+  std::string description;
+  const std::string info = read_file_start("/proc/cpuinfo", 8192);
+  for_each_line(std::string_view(info).substr(0, info.find("\n\n")), [&](std::string_view line) {
+    if (starts_with_any(line, {"vendor_id", "cpu family", "model", "flags", "cache size",
+                               "Features", "CPU "})) {
+      description += line;
+    }
+  });
+  return description;
+}
+
+fs::path toolkit_of(const fs::path& compiler, const CompileCall& call,
+                    const Environment& environment) {
+  return call.is_nvcc ? compiler.parent_path().parent_path()
+                      : fs::path(environment.get(k_toolkit_variable));
+}
+
+/// GCC splits a prefix map at its equals sign, and nvcc its flags at commas and then in a shell.
+bool can_be_mapped(const fs::path& folder) {
+  return folder != "/" && folder.native().find_first_of(",=\"$`\\") == std::string::npos;
+}
+
+/// The assembler also lists the source's name, and its own input, which is gone.
+bool assembler_read_files(const fs::path& depfile, const fs::path& source) {
+  return std::ranges::any_of(parse_depfile(text_of(depfile)), [&](const std::string& path) {
+    return is_file(path) && path != source.filename().native();
+  });
+}
+
+}  // namespace
+
+void CompileRecord::append_to(const fs::path& object) const {
+  const std::string packed =
+      pack_fields({std::to_string(exit_code), std::to_string(milliseconds), out, err, dependencies,
+                   pack_fields(facts.read), facts.contents, pack_fields(facts.absent),
+                   pack_fields(facts.present), pack_fields(facts.same),
+                   pack_fields(facts.relocatable), facts.unprovable});
+  const std::string length = std::to_string(packed.size());
+  append_to_file(object, packed + std::string(k_length_digits - length.size(), '0') + length);
+}
+
+std::optional<CompileRecord> CompileRecord::take_from(const fs::path& object) {
+  if (!is_file(object)) {
+    return std::nullopt;
+  }
+  Strings fields;
+  std::size_t object_size = 0;
+  {
+    const MappedFile file(object);
+    const std::size_t end = file.bytes().size() - std::min(file.bytes().size(), k_length_digits);
+    const auto length = parse_number(file.bytes().substr(end));
+    if (!length || *length > end) {
+      return std::nullopt;
+    }
+    object_size = end - *length;
+    fields = unpack_fields(file.bytes().substr(object_size, *length)).value_or(Strings());
+  }
+  if (fields.size() != 12) {
+    return std::nullopt;
+  }
+  fs::resize_file(object, object_size);
+  const auto list = [&](std::size_t i) { return unpack_fields(fields[i]).value_or(Strings()); };
+  return CompileRecord{static_cast<int>(parse_number(fields[0]).value_or(1)),
+                       number_or_zero(fields[1]),
+                       fields[2],
+                       fields[3],
+                       fields[4],
+                       {list(5), fields[6], list(7), list(8), list(9), list(10), fields[11]}};
+}
+
+CompileJob::CompileJob(fs::path compiler, CompileCall call, Environment environment)
+    : m_compiler(std::move(compiler)),
+      m_call(std::move(call)),
+      m_environment(without_cache(std::move(environment))),
+      m_aliases(m_call, fs::current_path(), m_environment.get(k_project_variable),
+                toolkit_of(m_compiler, m_call, m_environment)) {
+  fs::path host = m_compiler;
+  if (m_call.is_nvcc) {
+    m_nvcc = identify_nvcc(m_compiler, memos());
+    if (m_nvcc.hash.empty()) {
+      m_call.refuse("its nvcc is not inside a toolkit");
+    }
+    host = find_real_compiler(
+        is_folder(m_call.host_compiler) ? m_call.host_compiler + "/gcc" : m_call.host_compiler,
+        m_environment);
+  }
+  if (!host.empty()) {
+    m_host = identify_host_compiler(host, m_call.system_flags, m_environment, memos());
+  }
+  if (m_host.hash.empty()) {
+    m_call.refuse("its host compiler is neither GCC nor Clang");
+  }
+  if (m_host.is_wrapper) {
+    m_wrapped_steps = steps_behind(host);
+  }
+  if (m_call.for_native_cpu) {
+    m_native = describe_cpu();
+  }
+  if (m_call.for_native_gpu) {
+    const fs::path query = m_compiler.parent_path() / "__nvcc_device_query";
+    const auto answer = is_executable(query) ? capture({{query}, m_environment}) : CapturedOutput();
+    if (!answer.status.ok() || answer.out.empty()) {
+      m_call.refuse("the GPU behind -arch=native is unknown");
+    }
+    m_native += answer.out;
+  }
+}
+
+std::string CompileJob::steps_behind(const fs::path& wrapper) const {
+  Strings command{wrapper, "-###", "-S", "-o", "/dev/null"};
+  append(command, m_call.is_nvcc ? Strings{"-x", "c++", m_call.sources[0]} : m_call.arguments);
+  std::string steps;
+  for_each_line(capture({command, m_environment}).err, [&](std::string_view line) {
+    // Clang tells its compiler proper where it runs.
+    steps += line.starts_with(' ') ? m_aliases.shorten_text(replace_all(line, "\" ", "\n")) : "";
+  });
+  return steps;
+}
+
+/// nvcc names a relocatable unit after its source's path and its own process, so two of them link
+/// only if they were compiled apart.
+std::string CompileJob::place_in_project() const {
+  const fs::path project = m_environment.get(k_project_variable);
+  const fs::path source = fs::absolute(m_call.sources[0]).lexically_normal();
+  const fs::path output = fs::absolute(m_call.output).lexically_normal();
+  const bool is_beside = is_within(output, fs::current_path()) || m_call.output.starts_with("..");
+  return pack_fields(
+      {is_within(source, project) ? source.lexically_relative(project).native()
+                                  : m_aliases.shorten(source),
+       is_beside ? output.lexically_relative(fs::current_path()) : output.filename()});
+}
+
+fs::path CompileJob::memos() const { return m_environment.get(k_memos_variable); }
+
+std::string CompileJob::flags_key() const {
+  Strings fields;
+  for (const auto& part : m_call.key) {
+    append(fields, {part.option, part.is_path && part.value.starts_with('/')
+                                     ? "/" + m_aliases.shorten(part.value)
+                                     : part.value});
+  }
+  return fingerprint_fields(fields);
+}
+
+std::string CompileJob::key() const {
+  const std::string& source = m_call.sources[0];
+  Strings fields{k_key_format,       m_nvcc.hash, m_host.hash,
+                 m_native,           flags_key(), m_aliases.shorten(source),
+                 source.substr(0, 1)};
+  fields.push_back(
+      m_call.is_nvcc ? "" : m_compiler.filename());  // gcc and g++ read a .c file differently.
+  append(fields, {m_wrapped_steps, m_call.is_relocatable ? place_in_project() : ""});
+  append(fields, m_host.include_folders);
+  for (const auto& alias : m_aliases.all()) {
+    const bool is_mapped = m_host.maps_macro_paths && can_be_mapped(alias.folder);
+    fields.push_back(alias.name + "=" + (is_mapped ? alias.in_macros : alias.folder.native()));
+  }
+  // The order of the aliases follows the length of their paths, which must not count.
+  std::sort(fields.end() - static_cast<std::ptrdiff_t>(m_aliases.all().size()), fields.end());
+  return fingerprint_fields(fields);
+}
+
+/// __FILE__ must not hold the checkout's path, or a hit from another checkout would differ from
+/// a miss. The caller's own maps come later and so win.
+Strings CompileJob::macro_path_flags() const {
+  Strings flags;
+  for (auto alias = m_aliases.all().rbegin();
+       m_host.maps_macro_paths && alias != m_aliases.all().rend(); ++alias) {
+    const std::string map =
+        "-fmacro-prefix-map=" + alias->folder.string() + "/=" + alias->in_macros + "/";
+    if (!can_be_mapped(alias->folder)) {
+      continue;
+    }
+    append(flags, m_call.is_nvcc ? Strings{"-Xcompiler", "\"" + map + "\""} : Strings{map});
+  }
+  return flags;
+}
+
+CapturedOutput CompileJob::run_compiler(const Strings& more, const fs::path& scratch) const {
+  Strings command{m_compiler};
+  append(command, macro_path_flags());
+  append(command, m_call.arguments);
+  append(command, more);
+  // A compiler that is killed leaves its own temporary files behind.
+  return capture({command, m_environment.with({{"TMPDIR", scratch}})});
+}
+
+std::optional<std::string> CompileJob::preprocess(const fs::path& scratch) const {
+  const TemporaryFolder kept(scratch / "preprocessed");
+  // nvcc's -E is for one architecture, but -M runs every pass.
+  Strings more =
+      m_call.is_nvcc ? Strings{"-M", "--keep", "--keep-dir", kept.path()} : Strings{"-E"};
+  append(more, {"-o", m_call.is_nvcc ? scratch / "unused.d" : kept.path() / "text"});
+  if (!run_compiler(more, scratch).status.ok() || list_folder(kept.path()).empty()) {
+    return std::nullopt;
+  }
+  std::string text;
+  for (const auto& file : list_folder(kept.path())) {
+    text += read_file(file);
+  }
+  return text;
+}
+
+/// The GNU assembler can list what it reads. With -flto it runs only at the link.
+Strings CompileJob::assembler_depfile_flags(const fs::path& depfile) const {
+  const bool links_later = std::ranges::any_of(
+      m_call.key, [](const KeyPart& part) { return part.option.starts_with("-flto"); });
+  if (!m_host.is_gcc || links_later) {
+    return {};
+  }
+  const std::string option = "--MD=" + depfile.string();
+  return m_call.is_nvcc ? Strings{"-Xcompiler", "-Xassembler,\"" + option + "\""}
+                        : Strings{"-Xassembler", option};
+}
+
+CompileRecord CompileJob::compile(const fs::path& object) const {
+  const fs::path scratch = object.parent_path();
+  const fs::path depfile = scratch / "output.d";
+  const fs::path assembler_depfile = scratch / "assembler.d";
+  Strings more = assembler_depfile_flags(assembler_depfile);
+  append(more, {"-o", object, "-MD", "-MF", depfile});
+
+  Strings search_folders = m_call.include_folders;
+  append(search_folders, m_nvcc.include_folders);
+  append(search_folders, m_host.include_folders);
+  Strings busy_folders = likely_header_folders(m_call, m_aliases);
+  append(busy_folders, {".", m_environment.get(k_project_variable)});
+  append(busy_folders, search_folders);
+  std::erase(busy_folders, "");
+  ChangeWatch changes(busy_folders, toolkit_of(m_compiler, m_call, m_environment));
+
+  const Stopwatch watch;
+  const CapturedOutput output = run_compiler(more, scratch);
+  CompileRecord record{.exit_code = output.status.code,
+                       .milliseconds = static_cast<std::uint64_t>(watch.seconds() * 1000),
+                       .out = m_aliases.shorten_text(output.out),
+                       .err = m_aliases.shorten_text(output.err)};
+  if (output.status.signal != 0) {
+    record.err +=
+        m_compiler.filename().string() + " died due to " + output.status.describe() + "\n";
+  }
+  if (!output.status.ok()) {
+    return record;
+  }
+
+  const Strings dependencies = parse_depfile(text_of(depfile));
+  record.dependencies = m_aliases.shorten_text(join(dependencies, "\n"));
+  record.facts = gather_include_facts(m_call, dependencies, search_folders, m_aliases, memos(),
+                                      changes, [&] { return preprocess(scratch); });
+  if (dependencies.empty()) {
+    record.facts.unprovable = "the compiler listed no dependencies";
+  }
+  if (assembler_read_files(assembler_depfile, m_call.sources[0])) {
+    record.facts.unprovable = k_assembler_reads_files;
+  }
+  return record;
+}
+
+CapturedOutput CompileJob::deliver(const CompileRecord& record, const fs::path& object) const {
+  CapturedOutput output{{.code = record.exit_code},
+                        m_aliases.expand_text(record.out),
+                        m_aliases.expand_text(record.err)};
+  if (record.exit_code != 0) {
+    return output;
+  }
+  if (const DepfileRequest& request = m_call.depfile; request.wanted) {
+    Strings dependencies = split(m_aliases.expand_text(record.dependencies), "\n");
+    // Headers under -isystem stay in: a longer list is never wrong.
+    if (request.without_system_headers) {
+      std::erase_if(dependencies, [](const auto& path) {
+        return starts_with_any(path, {"/usr/include/", "/usr/lib/"});
+      });
+    }
+    write_file(request.file,
+               format_depfile(request.targets.empty() ? Strings{escape_for_make(m_call.output)}
+                                                      : request.targets,
+                              dependencies, request.with_phony_targets));
+  }
+  move_file(object, m_call.output);
+  return output;
+}
+
+}  // namespace cudaci::launcher

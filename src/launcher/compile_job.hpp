@@ -1,0 +1,80 @@
+#pragma once
+
+#include "base/os/process.hpp"
+#include "launcher/include_facts.hpp"
+
+namespace cudaci::launcher {
+
+struct CompilerIdentity {
+  /// A hash of the contents of every program that takes part; empty if they cannot be found.
+  std::string hash;
+  /// Where it looks for headers unasked.
+  Strings include_folders;
+  bool maps_macro_paths = true;
+  bool is_gcc = false;
+  /// It starts another compiler, by rules of its own, as a script or mpicxx does.
+  bool is_wrapper = false;
+};
+
+// Hashing a compiler takes a while, so the result is kept under `memos` until a file changes.
+
+CompilerIdentity identify_nvcc(const fs::path& nvcc, const fs::path& memos);
+CompilerIdentity identify_host_compiler(const fs::path& compiler, const Strings& system_flags,
+                                        const Environment& environment, const fs::path& memos);
+
+/// All that is kept with an object file. It travels through ccache at the end of that file.
+struct CompileRecord {
+  int exit_code = 0;
+  std::uint64_t milliseconds = 0;
+  // With paths shortened, like those in the facts.
+  std::string out;
+  std::string err;
+  std::string dependencies;
+  IncludeFacts facts;
+
+  void append_to(const fs::path& object) const;
+  /// Reads the record off the end of a file, which is then the object alone.
+  static std::optional<CompileRecord> take_from(const fs::path& object);
+};
+
+/// A cacheable call with everything that decides its result.
+class CompileJob {
+ public:
+  CompileJob(fs::path compiler, CompileCall call, Environment environment);
+
+  const CompileCall& call() const { return m_call; }
+  const PathAliases& aliases() const { return m_aliases; }
+  /// The folder for what is remembered about this machine's compilers and headers.
+  fs::path memos() const;
+
+  /// Covers all but the contents of the source and its headers.
+  std::string key() const;
+  /// A hash of the flags alone.
+  std::string flags_key() const;
+
+  /// Runs the real compiler, with `object` in place of the caller's. Its folder is for scratch.
+  CompileRecord compile(const fs::path& object) const;
+  /// Puts the caller's object and dependency file in place, and returns its diagnostics.
+  CapturedOutput deliver(const CompileRecord& record, const fs::path& object) const;
+
+ private:
+  Strings macro_path_flags() const;
+  Strings assembler_depfile_flags(const fs::path& depfile) const;
+  std::string steps_behind(const fs::path& wrapper) const;
+  std::string place_in_project() const;
+  CapturedOutput run_compiler(const Strings& more, const fs::path& scratch) const;
+  std::optional<std::string> preprocess(const fs::path& scratch) const;
+
+  fs::path m_compiler;
+  CompileCall m_call;
+  Environment m_environment;
+  PathAliases m_aliases;
+  CompilerIdentity m_host;
+  CompilerIdentity m_nvcc;
+  /// The GPU or CPU behind "native".
+  std::string m_native;
+  /// What a host compiler that is a wrapper says it would run for this call.
+  std::string m_wrapped_steps;
+};
+
+}  // namespace cudaci::launcher

@@ -1,0 +1,49 @@
+#include "compiler/directives.hpp"
+#include "launcher/include_facts.hpp"
+
+namespace cudaci::launcher {
+
+Strings likely_header_folders(const CompileCall& call, const PathAliases& aliases) {
+  Strings search_folders = call.include_folders;
+  std::erase_if(search_folders, [&](const auto& folder) {
+    return PathAliases::is_installed(aliases.shorten(folder));
+  });
+  std::set<std::string> folders;
+  std::set<std::string> names;
+  std::set<std::string> tried;
+  Paths pending;
+  const auto try_path = [&](const fs::path& path) {
+    const fs::path plain = fs::absolute(path).lexically_normal();
+    if (!tried.insert(plain).second) {
+      return;
+    }
+    if (is_folder(plain.parent_path())) {
+      folders.insert(plain.parent_path());
+    }
+    if (is_file(plain)) {
+      pending.push_back(plain);
+    }
+  };
+  const auto follow = [&](const Strings& included, const fs::path& beside) {
+    for (const auto& name : included) {
+      try_path(beside / name);
+      for (const auto& folder : names.insert(name).second ? search_folders : Strings()) {
+        try_path(fs::path(folder) / name);
+      }
+    }
+  };
+  try_path(call.sources[0]);
+  follow(call.implied_includes, ".");
+  while (!pending.empty()) {
+    const fs::path file = pending.back();
+    pending.pop_back();
+    const Directives found = scan_directives(text_of(file));
+    for (const Strings* included :
+         {&found.quoted, &found.angled, &found.tested_quoted, &found.tested_angled}) {
+      follow(*included, file.parent_path());
+    }
+  }
+  return {folders.begin(), folders.end()};
+}
+
+}  // namespace cudaci::launcher

@@ -1,0 +1,166 @@
+// The compiler launcher. It is started as `cuda-ci-launcher COMPILER ARGS...`, under the name of
+// ccache, or under the name of a compiler, as its shim. It is a program of its own,
+// carried inside cuda-ci, because it runs once per file and must start in a millisecond.
+
+#include <csignal>
+
+#include "launcher/through_ccache.hpp"
+
+namespace cudaci::launcher {
+namespace {
+
+volatile std::sig_atomic_t g_signal = 0;
+
+[[noreturn]] void run_uncached(const Invocation& invocation) {
+  replace_process(invocation.compiler, invocation.arguments,
+                  with_driver_stubs(without_cache(invocation.environment)));
+}
+
+/// Finds the compiler behind any number of wrappers, so that nothing is wrapped twice.
+Invocation unwrap(Strings words, const Environment& environment) {
+  // ccache takes settings before the compiler, as in `ccache base_dir=/src g++`.
+  const auto is_wrapper = [](const std::string& word) {
+    return is_one_of(fs::path(word).filename().native(), {k_launcher_name, "ccache", "sccache"}) ||
+           is_assignment(word);
+  };
+  words.erase(words.begin(), std::ranges::find_if_not(words, is_wrapper));
+  if (words.empty() || words[0].starts_with('-')) {
+    throw usage_error("usage: cuda-ci-launcher COMPILER ARGS...");
+  }
+  Invocation invocation{
+      find_real_compiler(words[0], environment), {words.begin() + 1, words.end()}, environment};
+  if (invocation.compiler.empty()) {
+    throw unavailable("cannot find the compiler " + words[0]);
+  }
+  // nvcc reads NVCC_CCBIN by itself only in later releases.
+  const std::string all_flags = join(words, " ") + environment.get("NVCC_PREPEND_FLAGS") +
+                                environment.get("NVCC_APPEND_FLAGS");
+  if (invocation.is_nvcc() && environment.has("NVCC_CCBIN") && !contains(all_flags, "-ccbin") &&
+      !contains(all_flags, "-compiler-bindir") && !contains(all_flags, "-optf") &&
+      !contains(all_flags, "-options-file")) {
+    invocation.arguments.insert(invocation.arguments.begin(),
+                                "-ccbin=" + environment.get("NVCC_CCBIN"));
+  }
+  return invocation;
+}
+
+/// The compiler gets the signal too. Outliving it lets the scratch folder be removed.
+void outlive_interrupts() {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    if (std::signal(number, [](int received) { g_signal = received; }) == SIG_IGN) {
+      static_cast<void>(std::signal(number, SIG_IGN));
+    }
+  }
+}
+
+/// Runs the call as it is, and stays to tell the build what it made.
+int run_uncached_and_log(const Invocation& invocation, const CompileCall& call,
+                         const CompileEvent& event) {
+  const fs::path log = invocation.environment.get(k_compile_log_variable);
+  if (log.empty() || call.is_configure_probe) {
+    run_uncached(invocation);
+  }
+  outlive_interrupts();
+  Strings command{invocation.compiler};
+  append(command, invocation.arguments);
+  const TemporaryFolder scratch;
+  const Environment environment = with_driver_stubs(without_cache(invocation.environment));
+  const ProcessStatus status =
+      run_attached({command, environment.with({{"TMPDIR", scratch.path()}})});
+  if (status.signal != 0) {
+    write_all(k_standard_error,
+              invocation.compiler.filename().string() + " died due to " + status.describe() + "\n");
+  }
+  for (const auto& each : describe_uncached_results(event, invocation, call, status)) {
+    log_compile(log, each);
+  }
+  return status.code;
+}
+
+int launch(const Invocation& invocation) {
+  const bool has_cache = invocation.environment.has(k_ccache_variable);
+  if (!has_cache && !invocation.environment.has(k_compile_log_variable)) {
+    run_uncached(invocation);
+  }
+  // The nvcc that it starts is cached instead, with the options that nvcc really gets.
+  if (wraps_nvcc(invocation.compiler)) {
+    replace_process(invocation.compiler, invocation.arguments, invocation.environment);
+  }
+  const CompileCall call = invocation.parse();
+  // The host compiler answers a probe about as fast as the cache would.
+  if (call.compiles_nothing || (call.is_configure_probe && !call.is_nvcc)) {
+    run_uncached(invocation);
+  }
+
+  const auto started = fs::file_time_type::clock::now();
+  if (!has_cache) {
+    return run_uncached_and_log(
+        invocation, call,
+        {.outcome = CompileEvent::Outcome::uncounted, .is_nvcc = call.is_nvcc, .started = started});
+  }
+  outlive_interrupts();
+  std::vector<CompileEvent> events;
+  auto output = call.can_be_split ? run_split_call(invocation, call, events) : std::nullopt;
+  if (!output) {
+    events.assign(1, {});
+    output = compile_through_ccache(invocation, call, events[0]);
+  }
+  if (!output && call.is_configure_probe) {
+    output = answer_cmake_identification(invocation);
+  }
+  if (output) {
+    write_all(k_standard_output, output->out);
+    write_all(k_standard_error, output->err);
+  }
+  if (g_signal != 0) {
+    return 128 + g_signal;
+  }
+  for (auto& event : events) {
+    event.started = started;
+    if (output && !call.is_configure_probe) {
+      log_compile(invocation.environment.get(k_compile_log_variable), event);
+    }
+  }
+  if (!output) {
+    return run_uncached_and_log(invocation, call, events[0]);
+  }
+  return output->status.code;
+}
+
+int run(Strings words) {
+  const Environment environment = Environment::current();
+  if (environment.has(k_scratch_variable)) {
+    return compile_for_ccache(environment.get(k_scratch_variable));
+  }
+  // The build removes that folder, even if this process has to be killed.
+  if (const fs::path log = environment.get(k_compile_log_variable); is_file(log)) {
+    set_temporary_folder(log.parent_path());
+  }
+  const fs::path self = own_executable();
+  words[0] = self;
+  const bool asks_ccache_itself =
+      self.filename() == "ccache" && (words.size() == 1 || words[1].starts_with('-'));
+  if (asks_ccache_itself) {
+    replace_process(
+        behind_shim(self), {words.begin() + 1, words.end()},
+        environment.has(k_cache_variable) ? ccache_environment(environment) : environment);
+  }
+  if (!is_one_of(self.filename().native(), {k_launcher_name, "ccache"}) &&
+      behind_shim(self) == self) {
+    throw unavailable(self.string() + k_real_suffix + " is missing; run `cuda-ci doctor`");
+  }
+  return launch(unwrap(std::move(words), environment));
+}
+
+}  // namespace
+}  // namespace cudaci::launcher
+
+int main(int argc, char** argv) {
+  try {
+    return cudaci::launcher::run({argv, argv + argc});
+  } catch (const std::exception& problem) {
+    cudaci::write_all(cudaci::k_standard_error,
+                      std::string("cuda-ci-launcher: error: ") + problem.what() + "\n");
+    return 1;
+  }
+}

@@ -1,0 +1,102 @@
+#include "base/os/fingerprint.hpp"
+#include "launcher/include_facts.hpp"
+
+namespace cudaci::launcher {
+namespace {
+
+struct PathMacro {
+  std::string_view name;
+  std::string path;
+};
+
+std::optional<PathMacro> path_macro_in(std::string_view line, const PathAliases& aliases) {
+  line = trim(line);
+  if (!line.starts_with("#define ") || !line.ends_with('"')) {
+    return std::nullopt;
+  }
+  const std::string_view name = leading_identifier(trim(after(line, " ")));
+  const std::string_view value = trim(trim(after(line, " ")).substr(name.size()));
+  if (name.empty() || !value.starts_with("\"/") ||
+      value.find_first_of("\"\\", 1) != value.size() - 1) {
+    return std::nullopt;
+  }
+  const std::string path(value.substr(1, value.size() - 2));
+  return aliases.shorten(path) == path ? std::nullopt : std::optional(PathMacro{name, path});
+}
+
+std::size_t occurrences(std::string_view text, std::string_view part) {
+  std::size_t count = 0;
+  for (std::size_t at = text.find(part); at != std::string_view::npos;
+       at = text.find(part, at + 1)) {
+    ++count;
+  }
+  return count;
+}
+
+bool is_named_once(const PathMacro& macro, const Strings& read, const CompileCall& call,
+                   const PathAliases& aliases) {
+  std::size_t mentions = 0;
+  for (const auto& path : read) {
+    mentions += occurrences(text_of(aliases.expand(path)), macro.name);
+  }
+  for (const auto& part : call.key) {
+    mentions += occurrences(part.option + part.value, macro.name);
+  }
+  return mentions == 1;
+}
+
+/// A use whose name was pasted together shows only after preprocessing.
+bool is_expanded(const PathMacro& macro, std::string_view preprocessed) {
+  for (std::size_t at = preprocessed.find(macro.path); at != std::string_view::npos;
+       at = preprocessed.find(macro.path, at + 1)) {
+    const bool in_line_marker =
+        preprocessed.substr(preprocessed.rfind('\n', at) + 1).starts_with("# ");
+    if (!in_line_marker) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+void set_relocatable_headers_apart(IncludeFacts& facts, const CompileCall& call,
+                                   const PathAliases& aliases, const Preprocessor& preprocess) {
+  std::optional<std::string> preprocessed;
+  const Strings read = facts.read;
+  for (const auto& path : read) {
+    const std::string text = PathAliases::is_installed(path) ? "" : text_of(aliases.expand(path));
+    std::vector<PathMacro> macros;
+    for_each_line(contains(text, "\"/") ? std::string_view(text) : "", [&](std::string_view line) {
+      if (const auto macro = path_macro_in(line, aliases)) {
+        macros.push_back(*macro);
+      }
+    });
+    if (macros.empty() || !std::ranges::all_of(macros, [&](const auto& macro) {
+          return is_named_once(macro, read, call, aliases);
+        })) {
+      continue;
+    }
+    if (!preprocessed) {
+      preprocessed = preprocess();
+    }
+    if (preprocessed && std::ranges::none_of(macros, [&](const auto& macro) {
+          return is_expanded(macro, *preprocessed);
+        })) {
+      std::erase(facts.read, path);
+      append(facts.relocatable, {path, relocated_fingerprint(text, aliases)});
+    }
+  }
+}
+
+std::string relocated_fingerprint(std::string_view header, const PathAliases& aliases) {
+  Strings lines;
+  for_each_line(header, [&](std::string_view line) {
+    const auto macro = path_macro_in(line, aliases);
+    append(lines, macro ? Strings{std::string(macro->name), aliases.shorten(macro->path)}
+                        : Strings{"", std::string(line)});
+  });
+  return fingerprint_fields(lines);
+}
+
+}  // namespace cudaci::launcher

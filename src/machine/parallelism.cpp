@@ -1,0 +1,35 @@
+#include "machine/parallelism.hpp"
+
+#include "base/text/units.hpp"
+
+namespace cudaci {
+namespace {
+
+constexpr std::uint64_t k_memory_per_compiler = 4 * k_gib;
+
+unsigned chosen(unsigned setting, const Strings& variables, const Environment& environment) {
+  for (const auto& name : variables) {
+    if (setting == 0) {
+      setting = static_cast<unsigned>(number_or_zero(environment.get(name)));
+    }
+  }
+  return setting;
+}
+
+}  // namespace
+
+Parallelism size_parallelism(const Resources& resources, const Parallelism& asked,
+                             const Environment& environment) {
+  // A machine that is sold as 16 GiB reports a little less.
+  const std::uint64_t fit_in_memory =
+      (resources.memory + resources.memory / 16) / k_memory_per_compiler;
+  const auto compilers =
+      static_cast<unsigned>(std::clamp<std::uint64_t>(fit_in_memory, 1, resources.cores));
+  const unsigned jobs = chosen(
+      asked.jobs, {"MAX_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "NVTE_BUILD_MAX_JOBS"}, environment);
+  const unsigned threads = std::max(
+      1U, chosen(asked.nvcc_threads, {"NVCC_THREADS", "NVTE_BUILD_THREADS_PER_JOB"}, environment));
+  return {jobs > 0 ? jobs : std::max(1U, compilers / threads), threads};
+}
+
+}  // namespace cudaci

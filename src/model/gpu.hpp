@@ -1,0 +1,30 @@
+#pragma once
+
+#include "model/version.hpp"
+
+namespace cudaci {
+
+struct Gpu {
+  /// As CUDA_VISIBLE_DEVICES takes it: "GPU-…" or "MIG-…".
+  std::string uuid;
+  std::string name;
+  /// 90 for compute capability 9.0.
+  unsigned capability = 0;
+  std::uint64_t memory = 0;
+};
+
+/// The GPUs inside the inherited CUDA_VISIBLE_DEVICES, or why there are none.
+struct GpuSurvey {
+  /// The newest CUDA release that the driver knows; nothing without a working driver.
+  std::optional<Version> driver;
+  std::vector<Gpu> gpus;
+  std::string problem;
+  std::string hint;
+
+  /// "2 x NVIDIA H100 (sm_90)"
+  std::string describe() const;
+  std::vector<unsigned> capabilities() const;
+  Strings uuids() const;
+};
+
+}  // namespace cudaci

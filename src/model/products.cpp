@@ -1,0 +1,60 @@
+#include "model/products.hpp"
+
+#include "base/text/units.hpp"
+
+namespace cudaci {
+
+std::string CacheStatistics::describe() const {
+  return fmt::format("{} hit{}, {} miss{}, {} uncacheable{}", hits, hits == 1 ? "" : "s", misses,
+                     misses == 1 ? "" : "es", uncacheable,
+                     hits > 0 ? "; saved " + format_duration(seconds_saved) + " of compiling" : "");
+}
+
+Json Products::to_json(const std::function<std::string(const fs::path&)>& rename) const {
+  const auto names = [&](const Paths& paths) {
+    Strings written;
+    for (const auto& path : paths) {
+      written.push_back(rename(path));
+    }
+    return written;
+  };
+  Json json{{"system", system},         {"project", rename(project)},
+            {"folder", rename(folder)}, {"binaries", names(binaries)},
+            {"wheels", names(wheels)},  {"commit", commit},
+            {"toolchain", toolchain}};
+  for (const auto& [name, kernel] : kernels) {
+    json["kernels"][name] = {{"image", rename(kernel.image)},
+                             {"dependencies", names(kernel.dependencies)}};
+  }
+  if (provenance) {
+    json["provenance"] = provenance->to_json(rename);
+  }
+  return json;
+}
+
+Products Products::from_json(const Json& json,
+                             const std::function<fs::path(const std::string&)>& rename) {
+  const auto paths = [&](const Json& object, const char* key) {
+    Paths found;
+    for (const auto& name : texts_member(object, key)) {
+      found.push_back(rename(name));
+    }
+    return found;
+  };
+  Products output{.system = text_member(json, "system"),
+                  .project = rename(text_member(json, "project")),
+                  .folder = rename(text_member(json, "folder")),
+                  .binaries = paths(json, "binaries"),
+                  .wheels = paths(json, "wheels"),
+                  .commit = text_member(json, "commit"),
+                  .toolchain = text_member(json, "toolchain")};
+  for (const auto& [name, kernel] : member(json, "kernels").items()) {
+    output.kernels[name] = {rename(text_member(kernel, "image")), paths(kernel, "dependencies")};
+  }
+  if (json.contains("provenance")) {
+    output.provenance = Provenance::from_json(json["provenance"], rename);
+  }
+  return output;
+}
+
+}  // namespace cudaci

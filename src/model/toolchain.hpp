@@ -1,0 +1,46 @@
+#pragma once
+
+#include "model/architecture.hpp"
+#include "model/host_compiler.hpp"
+#include "model/package.hpp"
+
+namespace cudaci {
+
+/// A toolkit root on disk, as a source delivers it.
+struct Toolkit {
+  /// Whose its files are. Only to the first two can cuda-ci add a component.
+  enum class Origin : std::uint8_t { packages, python, image, machine };
+
+  fs::path root;
+  /// The source's name, for reports.
+  std::string source;
+  Origin origin = Origin::packages;
+  /// Empty until it is read from nvcc, where the source does not tell.
+  Version cuda_version;
+  /// By short name.
+  std::map<std::string, std::string> components;
+  /// The same wherever the store is.
+  std::string identity;
+  /// The pinned files behind it, and the tools that go with them; empty for an adopted toolkit.
+  Resolution resolution;
+
+  fs::path nvcc() const { return root / "bin/nvcc"; }
+};
+
+/// A checked toolkit with all that a build needs to know beside it.
+struct Toolchain : Toolkit {
+  std::optional<HostCompiler> host_compiler;
+  /// What `arch` asks for; empty if the project decides.
+  Architectures architectures;
+  /// For consumers that cannot do without: those, else the GPUs present, else the usual ones.
+  Architectures architectures_or_default;
+  /// Those, as far as PyTorch accepts them.
+  Architectures torch_architectures;
+};
+
+/// `text` with <cuda-ci.root>, <cuda-ci.arch> and their like filled in. Refuses an unknown one;
+/// `setting` says for that message where the text stands.
+std::string fill_placeholders(std::string_view text, const Toolchain& toolchain,
+                              const std::string& setting);
+
+}  // namespace cudaci

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "model/kernel_spec.hpp"
+
+namespace cudaci {
+
+enum class GpuMode : std::uint8_t { required, optional, off };
+inline Strings names_of(GpuMode /*any*/) { return {"required", "optional", "off"}; }
+
+/// memcheck comes first, since the others do not check addresses.
+enum class SanitizerTool : std::uint8_t { memcheck, racecheck, initcheck, synccheck };
+inline Strings names_of(SanitizerTool /*any*/) {
+  return {"memcheck", "racecheck", "initcheck", "synccheck"};
+}
+
+/// What a test needs of the GPUs.
+struct GpuNeed {
+  unsigned count = 1;
+  /// Shares with no other test. Several GPUs are always taken whole.
+  bool whole = false;
+};
+
+/// An item of `verify.tests`.
+struct TestCommand {
+  std::string name;
+  std::string run;
+  fs::path cwd;
+  Variables env;
+  GpuNeed gpus;
+  double timeout = 0;
+};
+
+struct SanitizerOptions {
+  SanitizerTool tool = SanitizerTool::memcheck;
+  /// Patterns for the names of tests.
+  Strings only;
+  Strings except;
+  Strings args;
+  fs::path suppressions;
+  double timeout = 0;
+};
+
+struct ResourceBudget {
+  /// A pattern for the kernel's name.
+  std::string kernel = "*";
+  /// By "registers", "stack", "shared" or "spills".
+  std::map<std::string, std::uint64_t> limits;
+};
+
+struct Shard {
+  /// Counts from 1.
+  unsigned index = 1;
+  unsigned count = 1;
+
+  bool takes(std::size_t position) const { return position % count == index - 1; }
+};
+
+struct VerifyOptions {
+  GpuMode gpu = GpuMode::required;
+  /// A name from the table of suites; empty for the build system's own.
+  std::string suite;
+  std::vector<TestCommand> commands;
+  Strings args;
+  Variables env;
+  Strings only;
+  Strings labels;
+  Strings exclude_labels;
+  Shard shard;
+  double timeout = 0;
+  unsigned slots = 0;
+  fs::path lease_dir;
+  Strings binaries;
+  std::vector<ResourceBudget> budgets;
+  fs::path baseline;
+  fs::path save_baseline;
+  double timing_margin = 0;
+  double min_coverage = 0;
+  std::vector<SanitizerOptions> sanitizers;
+  std::vector<KernelSpec> kernels;
+  std::string changed_since;
+};
+
+}  // namespace cudaci

@@ -1,0 +1,229 @@
+#include "packages/registries.hpp"
+
+#include <future>
+
+#include "base/os/log.hpp"
+#include "base/os/parallel.hpp"
+#include "model/catalog.hpp"
+#include "packages/offer.hpp"
+
+namespace cudaci {
+namespace {
+
+constexpr std::uint64_t k_oldest_major = 12;
+constexpr std::size_t k_parallel_requests = 8;
+
+/// 13.0.3.0 is known as 13.0.3.
+Version release_name(const Version& release) {
+  return release == release.first(3) ? release.first(3) : release;
+}
+
+/// Up to three releases on either side of where `wanted` would stand. `releases` is newest first.
+std::string nearest(const std::vector<Version>& releases, const Version& wanted) {
+  const auto newer = static_cast<std::size_t>(
+      std::ranges::count_if(releases, [&](const Version& each) { return each > wanted; }));
+  Strings names;
+  for (std::size_t i = std::max<std::size_t>(newer, 3) - 3;
+       i < std::min(newer + 3, releases.size()); ++i) {
+    names.push_back(release_name(releases[i]).text());
+  }
+  return join(names, ", ");
+}
+
+Wanted preferred_versions(const Preferences& preferences, const Version& release) {
+  Wanted preferred = preferences.versions;
+  for (const auto& limit : support_limits(release, preferences.oldest_gpu)) {
+    preferred.try_emplace(limit.component, limit.fitting);
+  }
+  return preferred;
+}
+
+}  // namespace
+
+void check_request(const Request& request) {
+  const auto version = Version::parse(request.cuda_version);
+  if (version && version->part(0) < k_oldest_major) {
+    throw usage_error(fmt::format("CUDA {} is older than cuda-ci supports", version->text()),
+                      fmt::format("choose cuda-version {} or later, or latest", k_oldest_major));
+  }
+  if (version && request.source == PackageKind::wheels &&
+      default_source(*version) != PackageKind::wheels) {
+    throw usage_error(
+        fmt::format("the wheels of CUDA {} hold no nvcc, only ptxas", version->text()),
+        "use source: archives, or leave source out");
+  }
+}
+
+std::vector<Version> Registries::known_releases(const Request& request) {
+  const Version wanted = Version::of(request.cuda_version);
+  std::vector<Version> releases;
+  if (request.settled_source() != PackageKind::archives) {
+    releases = wheel_releases(m_index, wanted.part_count() >= 3 ? wanted : Version());
+  } else if (wanted.part_count() >= 3 && !m_archives.manifest("cuda", wanted.first(3)).empty()) {
+    releases = {wanted.first(3)};
+  } else {
+    releases = m_archives.releases("cuda");
+    // Where a mirror lists no folders, the meta package tells which manifests to ask for.
+    for (const auto& release :
+         releases.empty() ? wheel_releases(m_index, {}) : std::vector<Version>()) {
+      if (release.part(0) == wanted.part(0) || wanted.part(0) == 0) {
+        if (!m_archives.manifest("cuda", release.first(3)).empty()) {
+          releases.push_back(release.first(3));
+        }
+      }
+    }
+  }
+  std::erase_if(releases, [&](const Version& release) {
+    return release.part(0) < k_oldest_major || (request.source == PackageKind::wheels &&
+                                                default_source(release) != PackageKind::wheels);
+  });
+  return releases;
+}
+
+std::vector<Version> Registries::fitting_releases(const Request& request,
+                                                  const ReleaseObjection& objection) {
+  const std::string place =
+      (request.settled_source() == PackageKind::archives ? m_archives.url() : m_index.url())
+          .display();
+  const std::vector<Version> known = known_releases(request);
+  if (known.empty()) {
+    throw unavailable(
+        fmt::format("found no CUDA release for {} at {}", request.describe(), place),
+        "check index-url and archives-url; an index must serve the cuda-toolkit package");
+  }
+  std::vector<Version> fitting = known;
+  if (const auto wanted = Version::parse(request.cuda_version)) {
+    std::erase_if(fitting, [&](const Version& release) {
+      return release != *wanted && !release.starts_with(*wanted);
+    });
+    if (fitting.empty()) {
+      throw usage_error(fmt::format("there is no CUDA {} at {}", wanted->text(), place),
+                        "the nearest releases are " + nearest(known, *wanted));
+    }
+  }
+  // A framework's own release goes before a newer one that would do as well.
+  if (const auto preferred = Version::parse(request.preferences.cuda_version);
+      preferred && request.cuda_version != "latest") {
+    std::vector<Version> same = fitting;
+    std::erase_if(same, [&](const Version& release) { return !release.starts_with(*preferred); });
+    if (!same.empty()) {
+      return same;
+    }
+  }
+  if (request.cuda_version.empty() && objection) {
+    std::erase_if(fitting, [&](const Version& release) { return !objection(release).empty(); });
+    if (fitting.empty()) {
+      throw unavailable("no CUDA release suits this machine: " + objection(known.front()),
+                        "fix that, or name a cuda-version");
+    }
+  }
+  return fitting;
+}
+
+/// It has no wheel. Most who list it never call it, so an archive site out of reach stops nobody.
+Packages Registries::archived_nvprune(const Version& release, const Platform& platform) {
+  std::string problem = "it has none";
+  try {
+    Packages found =
+        ArchiveOffer(m_archives, m_index, release.first(3), platform).candidates("nvprune", {});
+    if (!found.empty()) {
+      return found;
+    }
+  } catch (const Error& error) {
+    problem = error.what();
+  }
+  log::warn("nvprune is left out: it comes only from the archive site {}, and {}",
+            m_archives.url().display(), problem);
+  return {};
+}
+
+Resolution Registries::resolve_release(const Request& request, const Version& release,
+                                       const Platform& platform) {
+  Resolution resolution{
+      .cuda_version = release_name(release).text(),
+      .source = request.source == PackageKind::any ? default_source(release) : request.source};
+  std::unique_ptr<Offer> offer;
+  if (resolution.source == PackageKind::wheels) {
+    offer = std::make_unique<WheelOffer>(m_index, release, platform);
+  } else {
+    offer = std::make_unique<ArchiveOffer>(m_archives, m_index, release.first(3), platform);
+  }
+  std::vector<std::future<Packages>> tools;
+  for (const auto& tool : tool_components()) {
+    tools.push_back(std::async(std::launch::async, [&] { return offer->candidates(tool, {}); }));
+  }
+  Wanted wanted = request.components;
+  const bool nvprune_is_apart =
+      wanted.contains("nvprune") && offer->candidates("nvprune", {}).empty();
+  if (nvprune_is_apart) {
+    wanted.erase("nvprune");
+  }
+  resolution.packages = select_packages(
+      *offer, wanted, fmt::format("CUDA {} on {}", resolution.cuda_version, platform.name()),
+      preferred_versions(request.preferences, release));
+  if (nvprune_is_apart) {
+    append(resolution.packages, archived_nvprune(release, platform));
+  }
+  if (resolution.source == PackageKind::wheels) {
+    append(resolution.packages, missing_link_stubs(m_index, resolution.packages, platform));
+  }
+  for (auto& tool : tools) {
+    if (const Packages candidates = tool.get(); !candidates.empty()) {
+      resolution.tools.push_back(candidates.front());
+    }
+  }
+  for (Packages* list : {&resolution.packages, &resolution.tools}) {
+    parallel_for(list->size(), k_parallel_requests, [&](std::size_t i) {
+      if ((*list)[i].is_wheel()) {
+        m_index.complete((*list)[i]);
+      }
+    });
+  }
+  return resolution;
+}
+
+Resolution Registries::resolve(const Request& request, const Platform& platform,
+                               const ReleaseObjection& objection) {
+  check_request(request);
+  const std::vector<Version> releases = fitting_releases(request, objection);
+  std::optional<Error> newest_problem;
+  for (const auto& release : releases) {
+    // Falling back never changes the major: that is a choice for the user to make.
+    if (release.part(0) != releases.front().part(0)) {
+      break;
+    }
+    try {
+      Resolution resolution = resolve_release(request, release, platform);
+      if (newest_problem && !request.is_exact()) {
+        log::info("Taking CUDA {}, since {}", resolution.cuda_version, newest_problem->what());
+      }
+      return resolution;
+    } catch (const Unsatisfiable& problem) {
+      if (!newest_problem) {
+        newest_problem = problem;
+      }
+    }
+  }
+  throw Error(newest_problem.value_or(unavailable("no release was tried")));
+}
+
+std::optional<Package> Registries::find_tool(const std::string& component, const Version& line,
+                                             const Platform& platform) {
+  for (const auto& release : wheel_releases(m_index, {})) {
+    Packages wheels = release.starts_with(line)
+                          ? WheelOffer(m_index, release, platform).candidates(component, {})
+                          : Packages();
+    if (wheels.empty()) {
+      continue;
+    }
+    m_index.complete(wheels.front());
+    return wheels.front();
+  }
+  return find_package(resolve({line.text(), PackageKind::archives}, platform).tools, component);
+}
+
+Url Registries::locate(const Package& package) {
+  return package.is_wheel() ? m_index.locate(package.file) : m_archives.url() / package.file;
+}
+
+}  // namespace cudaci

@@ -1,0 +1,102 @@
+// The launch recorder. The CUDA driver loads it into every test, as CUDA_INJECTION64_PATH asks,
+// and it appends the name of each kernel that is launched to the test's record. It declares the
+// little that it needs of CUPTI itself, so that cuda-ci builds without CUDA.
+
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <functional>
+#include <mutex>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "base/os/shared_library.hpp"
+
+namespace {
+
+/// The start of CUpti_CallbackData.
+struct CallbackData {
+  int site;
+  const char* function_name;
+  const void* parameters;
+  const int* result;
+  const char* symbol_name;
+};
+
+constexpr int k_api_exit = 1;
+constexpr int k_driver_domain = 1;
+constexpr int k_runtime_domain = 2;
+
+struct State {
+  std::mutex mutex;
+  std::set<std::string, std::less<>> seen;
+  std::FILE* record = nullptr;
+};
+
+/// Never destroyed: a program may launch from a destructor that runs after ours would.
+State& state() {
+  static auto* const instance = new State;
+  return *instance;
+}
+
+void note(std::string_view kernel) {
+  const std::scoped_lock lock(state().mutex);
+  if (state().seen.contains(kernel)) {
+    return;
+  }
+  const std::string line = *state().seen.emplace(kernel).first + "\n";
+  if (state().record != nullptr && std::fputs(line.c_str(), state().record) >= 0) {
+    static_cast<void>(std::fflush(state().record));
+  }
+}
+
+void on_call(void* /*user*/, int domain, std::uint32_t /*id*/, const CallbackData* call) {
+  if ((domain != k_driver_domain && domain != k_runtime_domain) || call->site != k_api_exit) {
+    return;
+  }
+  std::string_view function = call->function_name;
+  function.remove_prefix(function.starts_with("cuda") ? 4 : 2);
+  const bool is_graph = function.starts_with("GraphLaunch");
+  if (!is_graph && !function.starts_with("LaunchKernel") &&
+      !function.starts_with("LaunchCooperativeKernel")) {
+    return;
+  }
+  if (call->result == nullptr || *call->result != 0) {
+    return;
+  }
+  if (is_graph) {
+    note("(a graph)");
+  } else {
+    note(call->symbol_name != nullptr ? call->symbol_name : "(a kernel without a name)");
+  }
+}
+
+}  // namespace
+
+extern "C" [[gnu::visibility("default")]] void cuda_ci_forget_launches() {
+  const std::scoped_lock lock(state().mutex);
+  state().seen.clear();
+}
+
+// NOLINTNEXTLINE(readability-identifier-naming): the driver looks for this name
+extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
+  const char* record = std::getenv("CUDA_CI_TEST_RECORD");
+  const char* library = std::getenv("CUDA_CI_RECORDER_CUPTI");
+  if (record == nullptr || library == nullptr) {
+    return 1;
+  }
+  const cudaci::SharedLibrary cupti(library);
+  if (!cupti.is_loaded()) {
+    return 1;
+  }
+  auto* subscribe = cupti.find<int(void**, decltype(&on_call), void*)>("cuptiSubscribe");
+  auto* enable = cupti.find<int(std::uint32_t, void*, int)>("cuptiEnableDomain");
+  state().record = std::fopen(record, "ae");
+  void* subscriber = nullptr;
+  if (subscribe != nullptr && enable != nullptr && subscribe(&subscriber, on_call, nullptr) == 0) {
+    enable(1, subscriber, k_driver_domain);
+    enable(1, subscriber, k_runtime_domain);
+  }
+  return 1;
+}

@@ -1,0 +1,197 @@
+#include "toolchain/installer.hpp"
+
+#include "base/net/remote_zip.hpp"
+#include "base/os/fingerprint.hpp"
+#include "base/os/log.hpp"
+#include "base/os/parallel.hpp"
+#include "base/text/units.hpp"
+#include "model/catalog.hpp"
+#include "toolchain/root_layout.hpp"
+
+namespace cudaci {
+namespace {
+
+/// Enough to fill the cores or the link, and few enough to bound memory.
+constexpr std::size_t k_parallel_packages = 6;
+
+std::uint64_t download_size(const Packages& packages) {
+  std::uint64_t total = 0;
+  for (const auto& package : packages) {
+    total += package.size;
+  }
+  return total;
+}
+
+void check_disk_space(const Store& store, Registries& registries, const Packages& packages) {
+  std::error_code unknown;
+  const std::uint64_t available = fs::space(store.root(), unknown).available;
+  // Exact sizes cost requests, so they are only fetched when it could be close.
+  constexpr std::uint64_t usual_growth_at_most = 5;
+  if (unknown || available > usual_growth_at_most * download_size(packages)) {
+    return;
+  }
+  std::atomic<std::uint64_t> needed = 0;
+  parallel_for(packages.size(), k_parallel_packages, [&](std::size_t i) {
+    const Package& package = packages[i];
+    const bool inspect = package.is_wheel() && download_size(packages) < available;
+    const auto exact =
+        inspect
+            ? RemoteZip(registries.http(), registries.locate(package), package.size).unpacked_size()
+            : std::nullopt;
+    needed += store.has(entry_of(package)) ? 0 : exact.value_or(package.size);
+  });
+  if (needed > available) {
+    throw unavailable(
+        fmt::format("not enough disk space: the toolchain needs at least {}, and {} has {} free",
+                    format_size(needed), store.root().string(), format_size(available)),
+        "run `cuda-ci cache prune`, ask for fewer components, or choose another disk with --store");
+  }
+}
+
+TreeListing fetch_into(const fs::path& folder, Registries& registries, const Package& package,
+                       TransferProgress& progress) {
+  TreeListing listing;
+  const auto unpack = package.is_wheel() ? unpack_zip : unpack_tar;
+  unpack_download(registries.http(),
+                  {.url = registries.locate(package),
+                   .size = package.size,
+                   .sha256 = package.sha256,
+                   .progress = &progress},
+                  [&](ByteSource& source) {
+                    listing = unpack(source, folder, unpacked_size_limit(package.size));
+                    if (listing.empty()) {
+                      throw DamagedData("it holds no files");
+                    }
+                  });
+  return listing;
+}
+
+/// Refuses a root that lacks a file which one of its packages must bring.
+void check_expected_files(const fs::path& root, const Packages& packages) {
+  for (const auto& package : packages) {
+    const Component* component = find_component(package.component);
+    if (component == nullptr || component->files.empty()) {
+      continue;
+    }
+    const auto is_there = [&](const std::string& file) {
+      return is_present(root / file) || is_present(root / "include/cccl" / after(file, "/"));
+    };
+    if (std::ranges::none_of(component->files, is_there)) {
+      throw unavailable(fmt::format("{} does not hold {}, so it is not the real {}",
+                                    package.file_name(), component->files[0], package.component),
+                        "check the index or mirror, or choose another version");
+    }
+  }
+}
+
+/// Installs packages and lays them out as one root. Returns its store entry.
+std::string install_root(const Store& store, Resolver& resolver, const std::string& cuda_version,
+                         const Packages& packages) {
+  const Strings entries = entries_of(packages);
+  std::string root = root_entry(cuda_version, entries);
+  store.hold(root);
+  if (store.has(root)) {
+    return root;
+  }
+  install_packages(store, resolver.registries(), packages);
+  store.ensure(root, [&](const fs::path& folder) {
+    RootLayout layout;
+    for (const auto& entry : entries) {
+      layout.add_package(store, entry);
+    }
+    layout.describe(cuda_version, versions_of(packages));
+    TreeListing listing = layout.write(folder);
+    check_expected_files(folder, packages);
+    return listing;
+  });
+  return root;
+}
+
+}  // namespace
+
+std::string entry_of(const Package& package) {
+  // The whole hash: an entry stands for exactly these bytes.
+  return fmt::format("{}{}-{}-{}", Store::k_packages, package.component, package.version,
+                     package.sha256);
+}
+
+Strings entries_of(const Packages& packages) {
+  Strings entries;
+  for (const auto& package : packages) {
+    entries.push_back(entry_of(package));
+  }
+  return entries;
+}
+
+void install_packages(const Store& store, Registries& registries, const Packages& packages) {
+  Packages missing;
+  Strings missing_files;
+  for (const auto& package : packages) {
+    store.hold(entry_of(package));
+    if (store.has(entry_of(package))) {
+      continue;
+    }
+    missing.push_back(package);
+    missing_files.push_back(package.file_name());
+  }
+  if (missing.empty()) {
+    return;
+  }
+  if (registries.http().offline() && !registries.is_local(missing.front())) {
+    throw unavailable(
+        fmt::format("the store {} lacks {}", store.root().string(), join(missing_files, ", ")),
+        "run once without --offline");
+  }
+  std::ranges::stable_sort(missing, std::greater{}, &Package::size);
+  check_disk_space(store, registries, missing);
+
+  log::info("Downloading {} package{} ({})", missing.size(), missing.size() == 1 ? "" : "s",
+            format_size(download_size(missing)));
+  TransferProgress progress(download_size(missing));
+  const double biggest = std::max(static_cast<double>(missing.front().size), 1.0);
+  parallel_for(missing.size(), k_parallel_packages, [&](std::size_t i) {
+    // A package unpacks on one core. With time shared by size, none is left to finish alone.
+    run_with_share(static_cast<double>(missing[i].size) / biggest, [&] {
+      store.ensure(entry_of(missing[i]), [&](const fs::path& folder) {
+        return fetch_into(folder, registries, missing[i], progress);
+      });
+    });
+  });
+  const double rate = static_cast<double>(progress.done()) / progress.seconds();
+  log::info("Downloaded, checked and unpacked {} in {} ({}/s)", format_size(progress.done()),
+            format_duration(progress.seconds()), format_size(static_cast<std::uint64_t>(rate)));
+}
+
+bool is_installed(const Store& store, const Resolution& resolution) {
+  return store.has(root_entry(resolution.cuda_version, entries_of(resolution.packages)));
+}
+
+Toolkit install_toolkit(const Store& store, Resolver& resolver, const Resolution& resolution) {
+  return {.root = store.path_of(
+              install_root(store, resolver, resolution.cuda_version, resolution.packages)),
+          .source = name_of(resolution.source),
+          .cuda_version = Version::of(resolution.cuda_version),
+          .components = versions_of(resolution.packages),
+          .identity = short_fingerprint(entries_of(resolution.packages)),
+          .resolution = resolution};
+}
+
+fs::path tool_root(const Store& store, Resolver& resolver, const Toolkit& toolkit,
+                   const std::string& component) {
+  for (const auto& root : {toolkit.root, toolkit.root / "extras/CUPTI"}) {
+    if (is_file(root / find_component(component)->files.at(0))) {
+      return root;
+    }
+  }
+  const auto package = resolver.find_tool(toolkit, component);
+  if (!package) {
+    throw unavailable(fmt::format("{} is not offered for CUDA {} from {}", component,
+                                  toolkit.cuda_version.text(), toolkit.source),
+                      "use an index or archive mirror that has it, and run `cuda-ci lock` again if "
+                      "you have a lock");
+  }
+  return store.path_of(
+      install_root(store, resolver, component + "-" + package->version, {*package}));
+}
+
+}  // namespace cudaci

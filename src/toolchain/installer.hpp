@@ -1,0 +1,25 @@
+#pragma once
+
+#include "toolchain/resolver.hpp"
+
+namespace cudaci {
+
+/// The store entry that holds a package's unpacked files.
+std::string entry_of(const Package& package);
+Strings entries_of(const Packages& packages);
+
+/// Downloads, checks and unpacks whichever packages the store lacks, all at once and biggest
+/// first. Holds each of them against pruning.
+void install_packages(const Store& store, Registries& registries, const Packages& packages);
+
+bool is_installed(const Store& store, const Resolution& resolution);
+
+/// Installs exactly these packages, as one root.
+Toolkit install_toolkit(const Store& store, Resolver& resolver, const Resolution& resolution);
+
+/// The folder with a tool's bin and lib: the toolkit's root if it has the tool, else a root of
+/// its own, which is installed now. Throws if there is none to be had.
+fs::path tool_root(const Store& store, Resolver& resolver, const Toolkit& toolkit,
+                   const std::string& component);
+
+}  // namespace cudaci

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "model/toolchain.hpp"
+#include "packages/image_registry.hpp"
+#include "packages/registries.hpp"
+#include "store/store.hpp"
+
+namespace cudaci {
+
+struct ResolverOptions {
+  /// It holds the lock file, and relative addresses start there.
+  fs::path project;
+  std::string index_url;
+  std::string archives_url;
+  bool locked = false;
+  ReleaseObjection objection;
+};
+
+/// Answers a request from the lock file, else from an earlier answer, else from the registries.
+class Resolver {
+ public:
+  Resolver(ResolverOptions options, const Store& store, const HttpClient& http)
+      : m_options(std::move(options)), m_store(store), m_http(http) {}
+
+  Registries& registries();
+  /// The project's lock file; empty if it has none.
+  const LockFile& lock_file();
+
+  Resolution resolve(const Request& request);
+  /// From now on an earlier answer is good even to a request such as "latest".
+  void reuse_earlier_answers() { m_reuses_answers = true; }
+  /// The package of a tool that goes with a toolkit; nothing if none is offered.
+  std::optional<Package> find_tool(const Toolkit& toolkit, const std::string& component);
+  ImageRegistry registry_of(const ImageName& image, const Environment& environment) const {
+    return {m_http, image, environment};
+  }
+
+ private:
+  std::optional<Resolution> locked(const Request& request);
+  /// For --offline: what is installed and meets a request, however it was asked for.
+  std::optional<Resolution> installed_answer(const Request& request,
+                                             const fs::path& own_memos) const;
+  Resolution resolve_unlocked(const Request& request);
+
+  ResolverOptions m_options;
+  const Store& m_store;
+  const HttpClient& m_http;
+  std::optional<Registries> m_registries;
+  std::optional<LockFile> m_lock_file;
+  bool m_reuses_answers = false;
+};
+
+}  // namespace cudaci

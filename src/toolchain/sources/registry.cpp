@@ -1,0 +1,89 @@
+#include "base/os/log.hpp"
+#include "packages/offer.hpp"
+#include "toolchain/installer.hpp"
+#include "toolchain/sources/source.hpp"
+
+namespace cudaci {
+namespace {
+
+std::optional<TorchToolkit> torch_of(const ToolchainRequest& request) {
+  const bool may_adopt =
+      request.source.installs == PackageKind::any && request.runs_beside_torch &&
+      (request.environment.find_program("python3") || !request.python.chosen().empty());
+  return may_adopt ? TorchToolkit::read(request.python.inspect()) : std::nullopt;
+}
+
+unsigned oldest_gpu(const ArchitectureChoices& choices) {
+  std::vector<unsigned> numbers;
+  for (const auto& choice : choices) {
+    numbers.push_back(choice.architecture.target.number);
+  }
+  return numbers.empty() ? 0 : std::ranges::min(numbers);
+}
+
+Request packages_for(const ToolchainRequest& asked, const std::optional<TorchToolkit>& torch) {
+  Request request{asked.asked_version(), asked.source.installs.value_or(PackageKind::any),
+                  asked.components};
+  request.preferences.oldest_gpu = oldest_gpu(asked.arch);
+  if (torch) {
+    request.preferences.cuda_version = torch->release.text();
+    for (const auto& [name, wheel] : torch->wheels) {
+      request.preferences.versions[name] =
+          Specifier::parse("==" + wheel.version.text()).value_or(Specifier());
+    }
+  }
+  return request;
+}
+
+/// PyTorch's wheels, less those that a constraint or the lock wants in another version.
+PythonToolkit usable_wheels_of(const TorchToolkit& torch, const Request& request,
+                               const Resolution& resolution, bool is_locked) {
+  PythonToolkit usable{torch.release, torch.wheels};
+  const Wanted wanted = with_needed(request.components);
+  std::erase_if(usable.wheels, [&](const auto& entry) {
+    const auto& [name, wheel] = entry;
+    const auto pin = find_package(resolution.packages, name);
+    return pin && ((is_locked && Version::of(pin->version) != wheel.version) ||
+                   (wanted.contains(name) && !wanted.at(name).allows(wheel.version)));
+  });
+  return usable;
+}
+
+void warn_of_support_limits(const Request& request, const Resolution& resolution) {
+  for (const auto& limit :
+       support_limits(Version::of(resolution.cuda_version), request.preferences.oldest_gpu)) {
+    const auto package = find_package(resolution.packages, limit.component);
+    if (package && !limit.fitting.allows(Version::of(package->version))) {
+      log::warn(
+          "{0} {1} needs {2}, which CUDA {3} itself does not; for one that runs wherever this "
+          "build does, ask for {0}{4} in `components`",
+          limit.component, package->version, limit.need, resolution.cuda_version,
+          limit.fitting.text());
+    }
+  }
+}
+
+Toolkit install(const ToolchainRequest& asked, const Store& store, Resolver& resolver) {
+  const auto torch = torch_of(asked);
+  const Request request = packages_for(asked, torch);
+  const Resolution resolution = resolver.resolve(request);
+  if (torch && !torch->wheels.empty() &&
+      torch->release.first(2) == Version::of(resolution.cuda_version).first(2)) {
+    const bool is_locked = resolver.lock_file().find(request) != nullptr;
+    return adopt_wheels(asked, store, resolver,
+                        usable_wheels_of(*torch, request, resolution, is_locked), resolution);
+  }
+  warn_of_support_limits(request, resolution);
+  return install_toolkit(store, resolver, resolution);
+}
+
+}  // namespace
+
+Source registry_source(PackageKind kind) {
+  const auto packages = [](const ToolchainRequest& asked) {
+    return std::optional(packages_for(asked, torch_of(asked)));
+  };
+  return {name_of(kind), install, packages, kind};
+}
+
+}  // namespace cudaci

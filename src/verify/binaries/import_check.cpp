@@ -1,0 +1,90 @@
+#include "base/os/clock.hpp"
+#include "base/os/process.hpp"
+#include "compiler/kernel_name.hpp"
+#include "verify/binaries/checks.hpp"
+
+namespace cudaci {
+namespace {
+
+/// A folder that merely has the module's name would import as an empty namespace package.
+constexpr const char* k_import =
+    "import importlib, sys; module = importlib.import_module(sys.argv[1]); "
+    "getattr(module, '__file__', None) or list(getattr(module, '__path__', [1])) or sys.exit('it "
+    "is empty')";
+
+std::string last_line(const std::string& text) {
+  const Strings lines = split(text, "\n");
+  return lines.empty() ? "" : lines.back();
+}
+
+/// Names the missing library or symbol; empty if the import failed for another reason.
+std::string link_problem(const std::string& error) {
+  if (contains(error, "undefined symbol: ")) {
+    return fmt::format(
+        "the symbol {} is undefined",
+        KernelName::of(std::string(before_any(after(error, "undefined symbol: "), ", \n"))).name);
+  }
+  const std::size_t at = error.rfind(": cannot open shared object file");
+  return at == std::string::npos
+             ? ""
+             : fmt::format("the library {} is not found", split(error.substr(0, at), " \n").back());
+}
+
+}  // namespace
+
+Check check_imports(const BinaryRequest& request, const GpuProbe& gpus) {
+  const fs::path python = request.python.interpreter();
+  const TemporaryFolder elsewhere;
+  for (const std::string stub : {"libcuda.so", "libnvidia-ml.so"}) {
+    make_symlink(request.toolchain.root / "lib64/stubs" / stub, elsewhere.path() / (stub + ".1"));
+  }
+  Environment clean = request.environment;
+  clean.unset("PYTHONPATH");
+  const Environment with_stubs = clean.with(
+      {{"LD_LIBRARY_PATH", elsewhere.path().string() + ":" + clean.get("LD_LIBRARY_PATH")}});
+
+  Check check{.name = "imports", .summary = "imported " + join(request.scope.imports, ", ")};
+  for (const auto& module : request.scope.imports) {
+    const auto import_in = [&](const Environment& where) {
+      return capture(
+          {{python, "-c", k_import, module}, where, elsewhere.path(), request.options.timeout});
+    };
+    const Stopwatch watch;
+    CapturedOutput output = import_in(clean);
+    const bool needs_driver =
+        !output.status.ok() && is_driver_library(link_problem(output.err)) && !gpus.listed().driver;
+    // With the stubs in the driver's place, any other missing library or symbol still shows.
+    if (needs_driver) {
+      output = import_in(with_stubs);
+    }
+    const std::string problem = link_problem(output.err);
+    CaseResult& result = check.cases.emplace_back(
+        CaseResult{.name = "import " + module, .seconds = watch.seconds()});
+    if (needs_driver && (output.status.ok() || problem.empty() || is_driver_library(problem))) {
+      result.status = CaseResult::Status::skipped;
+      result.message =
+          fmt::format("importing {} needs the NVIDIA driver, which this runner lacks", module);
+      if (check.verdict == Verdict::passed) {
+        check = {check.name, Verdict::not_verified, result.message, "", true, {}, check.cases};
+      }
+    } else if (!output.status.ok()) {
+      result.status = CaseResult::Status::failed;
+      result.message = problem.empty()
+                           ? fmt::format("{} ({})", last_line(output.err), output.status.describe())
+                           : problem;
+      result.output = output.err;
+      result.repeat = "cuda-ci exec -- sh -c " +
+                      shell_quote("cd / && " + shell_join({python, "-c", "import " + module}));
+      check = {check.name,
+               Verdict::failed,
+               fmt::format("{} does not import: {}", module, result.message),
+               "",
+               false,
+               {},
+               check.cases};
+    }
+  }
+  return check;
+}
+
+}  // namespace cudaci

@@ -1,0 +1,275 @@
+#include "base/os/elf.hpp"
+#include "base/os/pattern.hpp"
+#include "compiler/fat_binary.hpp"
+#include "project/project_files.hpp"
+#include "verify/binaries/checks.hpp"
+
+namespace cudaci {
+namespace {
+
+class ProvenanceTracer {
+ public:
+  using Piece = CodePieces::Piece;
+  using State = CompiledUnit::State;
+
+  ProvenanceTracer(const BinaryRequest& request, const CodePieces* pieces, fs::path unpacked_wheels,
+                   const Strings& left_out)
+      : m_build(request.build),
+        m_pieces(pieces),
+        m_store(request.scope.store),
+        m_unpacked_wheels(std::move(unpacked_wheels)),
+        m_left_out(left_out),
+        m_release(request.toolchain.cuda_version.first(2).text()),
+        m_is_from_elsewhere(request.build.is_prebuilt),
+        m_is_whole_build(!request.scope.is_narrowed && !request.scope.jit) {
+    if (!m_build.provenance) {
+      return;
+    }
+    for (const auto& unit : m_build.provenance->units) {
+      for (const auto& code : unit.device_code) {
+        // Sources without device code, and edits of host code, give equal pieces.
+        const CompiledUnit*& known = m_units[code];
+        known = known == nullptr || known->state != State::current ? &unit : known;
+      }
+    }
+    for (const auto& source : m_build.provenance->failed_sources) {
+      if (!is_left_out(source)) {
+        add_problem(source + " did not compile, but the build reported success",
+                    "a pipe or `|| true` hides the compiler's status; in a Makefile, set SHELL := "
+                    "bash -o pipefail");
+      }
+    }
+  }
+
+  void trace(const fs::path& file) {
+    DeviceCode own{file};
+    DeviceCode compiled;
+    std::vector<const Piece*> unknown;
+    for (const Piece* piece : m_pieces->in(file)) {
+      if (const auto unit = m_units.find(piece->fingerprint); unit == m_units.end()) {
+        unknown.push_back(piece);
+      } else if (accepts(*unit->second, file)) {
+        credit(own, *piece, unit->second->source, unit->second->compiler);
+        compiled.add(piece->code);
+      }
+    }
+    for (const Piece* piece : unknown) {
+      if (!piece->code.kernels.empty()) {
+        trace_unknown(own, *piece, compiled);
+      }
+    }
+    if (!own.empty()) {
+      m_own.files.push_back(own);
+    }
+  }
+
+  OwnCode finish() {
+    if (m_own.files.empty() && !m_lookalike.empty()) {
+      add_problem(
+          m_lookalike,
+          "have the build compile them with $NVCC or the nvcc on PATH: remove what an earlier "
+          "build left, and turn off "
+          "any download of a released wheel; to check a build from elsewhere, use build.prebuilt");
+    }
+    Check check{.name = "provenance", .summary = summary()};
+    for (const auto& [file, origins] : m_origins) {
+      for (const auto& origin : origins) {
+        check.details.push_back(fmt::format("{}: {}", file, origin));
+      }
+    }
+    if (!m_problems.empty()) {
+      check.verdict = Verdict::failed;
+      check.summary =
+          m_problems[0] +
+          (m_problems.size() > 1 ? fmt::format(", and {} more", m_problems.size() - 1) : "");
+      check.hint = m_hint;
+      check.details.insert(check.details.begin(), m_problems.begin() + 1, m_problems.end());
+    }
+    if (!m_problems.empty() || (m_build.provenance && !m_origins.empty())) {
+      m_own.check = check;
+    }
+    return std::move(m_own);
+  }
+
+ private:
+  static std::string file_name(const fs::path& file) { return file.filename(); }
+
+  bool is_left_out(const std::string& source) const {
+    return matches_any(m_left_out, source) || matches_any(m_left_out, file_name(source));
+  }
+
+  std::string summary() const {
+    const std::size_t count = m_own.files.size();
+    return count == 0 ? "none of the device code that is there is this build's"
+                      : fmt::format("the kernels of {} file{} come from this build, with CUDA {}",
+                                    count, count == 1 ? "" : "s", m_release);
+  }
+
+  void add_problem(const std::string& problem, const std::string& hint) {
+    add_once(m_problems, problem);
+    m_hint = m_hint.empty() ? hint : m_hint;
+  }
+
+  void add_other_compiler(const fs::path& file, const std::string& source,
+                          const std::string& compiler) {
+    add_problem(fmt::format("{} in {} was compiled by {}, and the toolchain is CUDA {}", source,
+                            file_name(file), compiler, m_release),
+                "the project names an nvcc of its own; have it use $NVCC or CUDACXX, or set "
+                "cuda-version to that release");
+  }
+
+  void add_stale(const fs::path& file, const std::string& source) {
+    add_problem(
+        fmt::format("{} is stale: {}, a header or the toolchain has changed since it was compiled",
+                    file_name(file), source),
+        "build it again or remove it; `verify.binaries: ['!NAME']` leaves it out");
+  }
+
+  bool accepts(const CompiledUnit& unit, const fs::path& file) {
+    // What a renamed source or an old target leaves behind is not used.
+    const bool is_litter = is_object(file) || !is_present(m_build.project / unit.source);
+    if (is_left_out(unit.source) ||
+        (unit.state == State::outdated && is_litter && !is_within(file, m_unpacked_wheels))) {
+      return false;
+    }
+    if (unit.state == State::outdated) {
+      add_stale(file, unit.source);
+    } else if (unit.state == State::other_nvcc) {
+      add_other_compiler(file, unit.source, unit.compiler);
+    }
+    return true;
+  }
+
+  void credit(DeviceCode& own, const Piece& piece, const std::string& source,
+              const std::string& compiler) {
+    if (!m_pieces->is_link_input(own.file, piece)) {
+      own.add(piece.code);
+    }
+    if (piece.code.kernels.empty()) {
+      return;
+    }
+    m_origins[file_name(own.file)].insert(fmt::format(
+        "{}, by {}", source.empty() ? "device code" : source, replace_all(compiler, ".real", "")));
+    // The link chooses the targets of link-time code.
+    if (!source.empty() && !piece.code.has_link_time_code) {
+      DeviceCode& unit = m_own.units.emplace_back(piece.code);
+      unit.file = own.file;
+      unit.source = source;
+    }
+  }
+
+  Paths sources_of(const Piece& piece) {
+    if (!m_sources) {
+      m_sources.emplace(project_files(m_build.project, {m_store, m_build.folder / "cuda-ci-checks",
+                                                        m_build.folder / "cuda-ci-prebuilt"}));
+    }
+    return m_sources->defining(piece.code.kernels);
+  }
+
+  static bool is_device_link(const Piece& piece, const DeviceCode& compiled) {
+    return compiled.has_link_time_code ||
+           std::ranges::any_of(piece.code.kernels, [&](const auto& kernel) {
+             return compiled.kernels.contains(kernel);
+           });
+  }
+
+  /// Whether the build can have made code that no compile on record did.
+  bool may_have_made(const Provenance& provenance, const fs::path& file, const Piece& piece,
+                     const DeviceCode& compiled, bool is_defined_here) const {
+    const bool is_in_wheel = is_within(file, m_unpacked_wheels);
+    if (is_device_code_file(file)) {  // Other tools than nvcc make these.
+      return !is_in_wheel || provenance.has_compiled || provenance.may_compile_unseen;
+    }
+    const auto is_by_clang = [&] {
+      return !is_in_wheel && file_contains(file, "__cuda_module_ctor");
+    };
+    return provenance.may_compile_unseen || is_device_link(piece, compiled) ||
+           (is_defined_here && (provenance.has_compiled || is_by_clang()));
+  }
+
+  /// For code that no compile on record made. `compiled` is the rest of its file.
+  void trace_unknown(DeviceCode& own, const Piece& piece, const DeviceCode& compiled) {
+    const fs::path& file = own.file;
+    const Paths sources = sources_of(piece);
+    const std::string source = sources.empty() ? "" : source_name(sources[0], m_build.project);
+    const auto& provenance = m_build.provenance;
+    if (!source.empty() && is_left_out(source)) {
+      return;
+    }
+    // A device link holds the kernels of many units.
+    const std::string unit = sources.size() == 1 && !is_device_link(piece, compiled) ? source : "";
+    if (!provenance && (sources.empty() || m_is_from_elsewhere)) {
+      return credit(own, piece, unit, "a compile that was not seen");
+    }
+    const bool is_written =
+        !provenance || provenance->written.contains(file) || is_within(file, m_unpacked_wheels);
+    const bool may_be_own =
+        is_written &&
+        (!provenance || may_have_made(*provenance, file, piece, compiled, !sources.empty()));
+    const std::string release =
+        is_written && (may_be_own || !sources.empty()) ? m_pieces->release_of(piece) : "";
+    const bool is_other_release = !release.empty() && release != m_release;
+    if (is_other_release && !sources.empty()) {
+      add_other_compiler(file, source, "CUDA " + release);
+    } else if (!may_be_own || (is_other_release && !is_device_code_file(file))) {
+      return set_aside(file, source, is_written && provenance && !provenance->has_compiled);
+    }
+    const auto is_newer = [&](const fs::path& each) {
+      return fs::last_write_time(each) > fs::last_write_time(file);
+    };
+    const bool is_unseen =
+        provenance && compiled.empty() && !m_is_from_elsewhere && !is_object(file);
+    if (is_unseen && !sources.empty() && std::ranges::all_of(sources, is_newer)) {
+      add_stale(file, source);
+    }
+    credit(own, piece, unit,
+           release.empty() ? "a tool of the build's" : "a tool of CUDA " + release);
+  }
+
+  void set_aside(const fs::path& file, const std::string& source, bool stands_for_build) {
+    m_origins[file_name(file)].insert("code that this build did not compile, which is not counted");
+    if (!source.empty() && m_lookalike.empty()) {
+      m_lookalike = fmt::format("{} holds the kernels of {}, but this build did not compile them",
+                                file_name(file), source);
+    }
+    // The sources may have changed past recognition. A project with none just links a library.
+    if (const fs::path other = m_sources->any_source();
+        stands_for_build && m_is_whole_build && !other.empty() && m_lookalike.empty()) {
+      m_lookalike = fmt::format("{} holds kernels, but this build compiled neither them nor {}",
+                                file_name(file), source_name(other, m_build.project));
+    }
+  }
+
+  const Products& m_build;
+  const CodePieces* m_pieces;
+  fs::path m_store;
+  fs::path m_unpacked_wheels;
+  const Strings& m_left_out;
+  std::string m_release;
+  bool m_is_from_elsewhere;
+  /// Every .cu file of the project's was to be compiled.
+  bool m_is_whole_build;
+  std::map<std::string, const CompiledUnit*> m_units;
+  std::optional<KernelSources> m_sources;
+
+  OwnCode m_own;
+  std::map<std::string, std::set<std::string>> m_origins;
+  Strings m_problems;
+  std::string m_hint;
+  /// The first code that was set aside though it looks like the project's.
+  std::string m_lookalike;
+};
+
+}  // namespace
+
+OwnCode trace_provenance(const Paths& binaries, const CodePieces* pieces,
+                         const BinaryRequest& request, const fs::path& unpacked_wheels,
+                         const Strings& left_out) {
+  ProvenanceTracer tracer(request, pieces, unpacked_wheels, left_out);
+  for (const auto& file : binaries) {
+    tracer.trace(file);
+  }
+  return tracer.finish();
+}
+
+}  // namespace cudaci
