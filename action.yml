@@ -146,11 +146,11 @@ inputs:
   changed-since:
     description: "Check only those of verify.kernels that a change since this git revision can reach."
   build-system:
-    description: "How the project is built. One of auto, cmake, pip, bazel, command, prebuilt, none. Default: auto."
+    description: "How the project is built. One of auto, prebuilt, pip, cmake, bazel, meson, make, command, none. Default: auto."
   build-before:
     description: "Shell commands to run before the build, in the toolchain's environment."
   build-command:
-    description: "Shell commands that are the build. Default for a Makefile or meson.build: make or meson."
+    description: "Shell commands that are the build."
   build-args:
     description: "More arguments for CMake's configure step, pip, uv, Bazel, make or meson."
   build-preset:

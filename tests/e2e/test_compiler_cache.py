@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from support.compiler import Compiler
 from support.fakes import sha256, tar_bytes
-from support.harness import KERNEL, TOOLS, commit, link_tree, shell, wait_until, write
+from support.harness import BUILD, KERNEL, TOOLS, commit, link_tree, shell, wait_until, write
 from support.server import free_port, is_listening
 
 CCACHES = {"debian": Path("/usr/bin/ccache"), "conda-forge": TOOLS / "main/bin/ccache"}

@@ -14,7 +14,7 @@ from support.fakes import (
     nccl_files,
     publish_files_as_archives,
 )
-from support.harness import BUILD, PROGRAM, STAND_INS, TOOLS, TREE, commit, shell
+from support.harness import BUILD, PROGRAM, STAND_INS, TOOLS, TREE, commit, shell, write
 
 PAGES = [TREE / "README.md", TREE / "ARCHITECTURE.md", *sorted((TREE / "docs").glob("*.md"))]
 REUSABLE = yaml.safe_load((TREE / ".github/workflows/build-and-verify.yml").read_text())
@@ -126,7 +126,9 @@ def test_the_kernel_check_in_the_docs_runs(real):
     kernel = (TREE / "examples/kernels/saxpy.cu").read_text()
     real.write({"cuda-ci.yml": config, "references.py": reference, "saxpy.cu": kernel})
     words = ("--gpu", "off", "--arch", "80", "--python", TOOLS / "main")
-    real("run", *words).says("3 launches compiled, their arguments checked and their references run")
+    real("run", *words).says(
+        "3 launches compiled, their arguments checked and their references run"
+    )
 
 
 def test_links_lead_somewhere_and_generated_files_have_not_drifted():
@@ -168,7 +170,12 @@ def test_the_reusable_workflow_passes_only_inputs_that_the_action_has():
     ],
 )
 def test_the_layers_that_the_architecture_names_are_enforced(tmp_path, file, include, message):
-    write(tmp_path, {"CMakeLists.txt": (TREE / "src/CMakeLists.txt").read_text(), file: f"#include {include}"})
-    done = subprocess.run([TREE / "scripts/check-layers", tmp_path], capture_output=True, text=True, check=False)
+    write(
+        tmp_path,
+        {"CMakeLists.txt": (TREE / "src/CMakeLists.txt").read_text(), file: f"#include {include}"},
+    )
+    done = subprocess.run(
+        [TREE / "scripts/check-layers", tmp_path], capture_output=True, text=True, check=False
+    )
     assert done.returncode == 1
     assert message in done.stderr

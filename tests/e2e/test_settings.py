@@ -61,7 +61,9 @@ def test_offline_finds_a_release_however_it_was_asked_for(fake):
 
 def test_a_preset_that_inherits_itself_is_refused(fake):
     presets = {"version": 3, "configurePresets": [{"name": "p", "inherits": ["p", "p"]}]}
-    fake.write({"CMakeLists.txt": cmake_project("", "NONE"), "CMakePresets.json": json.dumps(presets)})
+    fake.write(
+        {"CMakeLists.txt": cmake_project("", "NONE"), "CMakePresets.json": json.dumps(presets)}
+    )
     fake("build", "--build-preset", "p", status=2).says("p inherits from itself")
 
 
