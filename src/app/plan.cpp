@@ -93,7 +93,7 @@ Plan::Plan(const Invocation& started, Settings chosen, Stages wanted)
                       .in(settings.project)),
       source_root(find_git_root(settings.project).value_or(settings.project)),
       python{settings.python, environment},
-      gpus(environment),
+      gpus(environment, settings.verify.lease_dir, settings.verify.slots),
       store(settings.store),
       compilers(environment, settings.host_compiler, store.memos() / "programs"),
       http({settings.http_timeout, settings.http_retries, settings.offline,

@@ -1,7 +1,7 @@
 #include "app/plan.hpp"
 #include "compiler/protocol.hpp"
 #include "project/python_project.hpp"
-#include "toolchain/installer.hpp"
+#include "toolchain/tools.hpp"
 
 namespace cudaci {
 namespace {
@@ -191,12 +191,14 @@ VerifyRequest verify_request(Plan& plan, const Setup& setup, const Products& bui
     tests.given_variables.push_back(entry.first);
   }
   const BuildSystem* system = find_build_system(build.system);
-  return {tests,
-          {settings.store, !settings.build.targets.empty(), settings.build.jit, settings.imports},
-          system != nullptr ? system->suite : "none",
-          [&](const std::string& tool) {
-            return tool_root(plan.store, plan.resolver, setup.toolchain, tool);
-          }};
+  return {
+      tests,
+      {settings.store, !settings.build.targets.empty(), settings.build.jit, settings.imports},
+      system != nullptr ? system->suite : "none",
+      [&](const std::string& tool) {
+        return obtain_tool(tool, setup.toolchain, plan.store, plan.resolver, plan.environment).root;
+      },
+      [&] { return package_folders_in_play(plan, !build.wheels.empty()); }};
 }
 
 ContainerRequest container_request(Plan& plan) {

@@ -12,8 +12,9 @@ namespace {
 cxxopts::Options make_parser(Strings& flags) {
   cxxopts::Options parser("cuda-ci");
   parser.allow_unrecognised_options();
-  parser.add_options()("h,help", "")("version", "")("shell", "", cxxopts::value<std::string>());
-  flags = {"--help", "--version", "--shell"};
+  parser.add_options()("h,help", "")("version", "")("gpu-self-test", "")(
+      "shell", "", cxxopts::value<std::string>());
+  flags = {"--help", "--version", "--shell", "--gpu-self-test"};
   for (const auto& option : all_options()) {
     if (!option.is_flag()) {
       continue;
@@ -84,6 +85,7 @@ CommandLine CommandLine::parse(const Strings& typed, Secrets& secrets) {
     for (const auto& each : parsed.arguments()) {
       line.wants_help = line.wants_help || each.key() == "help";
       line.wants_version = line.wants_version || each.key() == "version";
+      line.wants_self_test = line.wants_self_test || each.key() == "gpu-self-test";
       if (each.key() == "shell") {
         line.shell = each.value();
       }
@@ -103,6 +105,10 @@ CommandLine CommandLine::parse(const Strings& typed, Secrets& secrets) {
   if (!line.operands.empty()) {
     line.command = line.operands.front();
     line.operands.erase(line.operands.begin());
+  }
+  if (line.wants_self_test && line.command != "doctor") {
+    throw usage_error("--gpu-self-test is a flag of `doctor`",
+                      "run `cuda-ci doctor --gpu-self-test`");
   }
   return line;
 }

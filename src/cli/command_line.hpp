@@ -11,6 +11,7 @@ struct CommandLine : Invocation {
   std::string shell;
   bool wants_help = false;
   bool wants_version = false;
+  bool wants_self_test = false;
 
   /// Throws a usage error, with the nearest flag for an unknown one.
   static CommandLine parse(const Strings& typed, Secrets& secrets);

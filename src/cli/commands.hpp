@@ -23,6 +23,7 @@ int command_env(const CommandLine& line);
 int command_exec(const CommandLine& line);
 int command_lock(const CommandLine& line);
 int command_doctor(const CommandLine& line);
+int command_gpu_self_test(const CommandLine& line);
 int command_cache(const CommandLine& line);
 int command_init(const CommandLine& line);
 int command_completions(const CommandLine& line);

@@ -160,6 +160,9 @@ void examine_toolchain(Plan& plan, bool reinstall, Findings& findings) {
 
 int command_doctor(const CommandLine& line) {
   line.allow_operands(0);
+  if (line.wants_self_test) {
+    return command_gpu_self_test(line);
+  }
   Plan plan(line, line.read_settings());
   Findings findings;
   examine_machine(plan, findings);

@@ -3,9 +3,31 @@
 #include "cli/commands.hpp"
 #include "compiler/protocol.hpp"
 #include "toolchain/requirements.hpp"
+#include "toolchain/tools.hpp"
 
 namespace cudaci {
 namespace {
+
+/// Pins a sanitizer that works, in place of the release's own if that does not.
+void mend_sanitizer(LockEntry& entry, Plan& plan) {
+  const Platform host = host_platform();
+  const Resolution own = entry.platforms.at(host.name());
+  const Toolkit toolkit{.cuda_version = Version::of(own.cuda_version), .resolution = own};
+  const Package working =
+      obtain_tool("sanitizer", toolkit, plan.store, plan.resolver, plan.environment)
+          .package.value_or(Package());
+  for (auto& [name, resolution] : entry.platforms) {
+    const auto pin = std::ranges::find(resolution.tools, "sanitizer", &Package::component);
+    if (pin == resolution.tools.end() || find_package(own.tools, "sanitizer") == working) {
+      continue;
+    }
+    for (const auto& package :
+         plan.resolver.registries().replacements_for(Package(*pin), toolkit.cuda_version.first(2),
+                                                     {std::string(after(name, "-")), host.glibc})) {
+      *pin = package.version == working.version ? package : *pin;
+    }
+  }
+}
 
 LockEntry resolve_everywhere(const Request& request, Plan& plan) {
   const Platform host = host_platform();
@@ -31,6 +53,9 @@ LockEntry resolve_everywhere(const Request& request, Plan& plan) {
                   platform, own.cuda_version);
       }
     }
+  }
+  if (!plan.settings.verify.sanitizers.empty() && find_package(own.tools, "sanitizer")) {
+    mend_sanitizer(entry, plan);
   }
   log::info("Locked CUDA {} from {}: {} packages", own.cuda_version, name_of(own.source),
             own.packages.size());

@@ -1,11 +1,11 @@
 #include "gpu/devices.hpp"
 
-#include "base/formats/json.hpp"
 #include "base/os/log.hpp"
 #include "base/os/parallel.hpp"
 #include "base/os/process.hpp"
 #include "base/os/system.hpp"
 #include "gpu/driver.hpp"
+#include "gpu/lease.hpp"
 
 namespace cudaci {
 namespace {
@@ -13,12 +13,15 @@ namespace {
 /// A host with eight GPUs and no persistence daemon can take most of a minute.
 constexpr double k_driver_timeout = 120;
 
-Json describe_device(const Driver& driver, int ordinal) {
+Gpu describe_device(const Driver& driver, int ordinal) {
+  constexpr int compute_mode = 20;
+  constexpr int exclusive_process = 3;
   constexpr int capability_major = 75;
   constexpr int capability_minor = 76;
   int device = 0;
   int major = 0;
   int minor = 0;
+  int mode = 0;
   std::size_t memory = 0;
   std::array<char, 256> name{};
   std::array<char, 16> uuid{};
@@ -29,13 +32,15 @@ Json describe_device(const Driver& driver, int ordinal) {
   driver.call("cuDeviceTotalMem_v2", &memory, device);
   driver.call("cuDeviceGetAttribute", &major, capability_major, device);
   driver.call("cuDeviceGetAttribute", &minor, capability_minor, device);
+  driver.call("cuDeviceGetAttribute", &mode, compute_mode, device);
   const std::string hex = to_hex({uuid.data(), uuid.size()});
-  return {{"uuid", join({contains(name.data(), " MIG ") ? "MIG" : "GPU", hex.substr(0, 8),
-                         hex.substr(8, 4), hex.substr(12, 4), hex.substr(16, 4), hex.substr(20)},
-                        "-")},
-          {"name", name.data()},
-          {"capability", major * 10 + minor},
-          {"memory", memory}};
+  return {.uuid = join({contains(name.data(), " MIG ") ? "MIG" : "GPU", hex.substr(0, 8),
+                        hex.substr(8, 4), hex.substr(12, 4), hex.substr(16, 4), hex.substr(20)},
+                       "-"),
+          .name = name.data(),
+          .capability = static_cast<unsigned>(major * 10 + minor),
+          .memory = memory,
+          .is_exclusive = mode == exclusive_process};
 }
 
 Json explain(const DriverError& error) {
@@ -74,11 +79,7 @@ GpuSurvey survey_gpus(const Environment& environment) {
   GpuSurvey survey{.driver = Version::parse(text_member(answer, "driver")),
                    .problem = text_member(answer, "problem"),
                    .hint = text_member(answer, "hint")};
-  for (const auto& gpu : member(answer, "gpus")) {
-    survey.gpus.push_back({text_member(gpu, "uuid"), text_member(gpu, "name"),
-                           static_cast<unsigned>(size_member(gpu, "capability")),
-                           size_member(gpu, "memory")});
-  }
+  survey.gpus = gpus_from_json(answer);
   if (survey.gpus.empty() && survey.problem.empty()) {
     survey.problem = "asking the NVIDIA driver for its GPUs ended with " + output.status.describe();
     survey.hint = "check nvidia-smi and the kernel's log";
@@ -86,12 +87,34 @@ GpuSurvey survey_gpus(const Environment& environment) {
   return survey;
 }
 
-GpuSurvey keep_working_gpus(GpuSurvey survey, const Environment& environment) {
-  const std::vector<Gpu> gpus = std::exchange(survey.gpus, {});
+void give_numbers(std::vector<Gpu>& gpus, const Environment& environment) {
+  const Strings all =
+      survey_gpus(
+          environment.without({"CUDA_VISIBLE_DEVICES"}).with({{"CUDA_DEVICE_ORDER", "PCI_BUS_ID"}}))
+          .uuids();
+  // With MIG, the driver shows one instance in place of the machine's GPUs.
+  if (std::ranges::any_of(all, [](const auto& uuid) { return uuid.starts_with("MIG-"); })) {
+    return;
+  }
+  for (auto& gpu : gpus) {
+    if (const auto place = std::ranges::find(all, gpu.uuid); place != all.end()) {
+      gpu.number = std::to_string(place - all.begin());
+    }
+  }
+}
+
+GpuSurvey keep_working_gpus(GpuSurvey survey, const Environment& environment,
+                            const fs::path& lease_folder, unsigned slots) {
+  std::vector<Gpu> gpus = std::exchange(survey.gpus, {});
+  if (!gpus.empty()) {
+    give_numbers(gpus, environment);
+  }
   std::vector<CapturedOutput> launches(gpus.size());
   parallel_for(gpus.size(), gpus.size(), [&](std::size_t i) {
+    // Or it would fail beside a test on an exclusive GPU, and disturb one that is timed.
+    const Lease lease = FileLockPool(lease_folder, {gpus[i]}, slots).lease_slot(0);
     launches[i] = capture({{own_executable(), k_gpu_command, "launch", "preflight"},
-                           environment.with({{"CUDA_VISIBLE_DEVICES", gpus[i].uuid}}),
+                           lease.confine(environment),
                            {},
                            k_driver_timeout});
   });
@@ -119,6 +142,30 @@ GpuSurvey keep_working_gpus(GpuSurvey survey, const Environment& environment) {
 
 }  // namespace
 
+Json gpus_to_json(const std::vector<Gpu>& gpus) {
+  Json object{{"gpus", Json::array()}};
+  for (const auto& gpu : gpus) {
+    object["gpus"].push_back({{"uuid", gpu.uuid},
+                              {"name", gpu.name},
+                              {"capability", gpu.capability},
+                              {"memory", gpu.memory},
+                              {"number", gpu.number},
+                              {"exclusive", gpu.is_exclusive}});
+  }
+  return object;
+}
+
+std::vector<Gpu> gpus_from_json(const Json& object) {
+  std::vector<Gpu> gpus;
+  for (const auto& gpu : member(object, "gpus")) {
+    gpus.push_back({text_member(gpu, "uuid"), text_member(gpu, "name"),
+                    static_cast<unsigned>(size_member(gpu, "capability")),
+                    size_member(gpu, "memory"), text_member(gpu, "number"),
+                    member(gpu, "exclusive") == true});
+  }
+  return gpus;
+}
+
 std::string describe_gpus_as_json() {
   try {
     const Driver driver;
@@ -129,10 +176,13 @@ std::string describe_gpus_as_json() {
     if (count == 0) {
       throw DriverError(DriverError::k_no_device, "");
     }
-    Json answer{{"driver", fmt::format("{}.{}", version / 1000, version % 1000 / 10)}};
+    std::vector<Gpu> gpus;
+    gpus.reserve(static_cast<std::size_t>(count));
     for (int ordinal = 0; ordinal < count; ++ordinal) {
-      answer["gpus"].push_back(describe_device(driver, ordinal));
+      gpus.push_back(describe_device(driver, ordinal));
     }
+    Json answer = gpus_to_json(gpus);
+    answer["driver"] = fmt::format("{}.{}", version / 1000, version % 1000 / 10);
     return to_text(answer);
   } catch (const DriverError& error) {
     return to_text(explain(error));
@@ -148,7 +198,9 @@ const GpuSurvey& GpuProbe::listed() const {
 }
 
 const GpuSurvey& GpuProbe::working() const {
-  return m_working ? *m_working : m_working.emplace(keep_working_gpus(listed(), m_environment));
+  return m_working ? *m_working
+                   : m_working.emplace(
+                         keep_working_gpus(listed(), m_environment, m_lease_folder, m_slots));
 }
 
 }  // namespace cudaci

@@ -37,10 +37,17 @@ DeviceContext::DeviceContext() {
   m_driver.call("cuEventCreate", &m_end, 0U);
 }
 
-void* DeviceContext::load_kernel(const std::string& image, const std::string& name) const {
+void* DeviceContext::load_kernel(const std::string& image, const std::string& name,
+                                 Optimisation optimisation) const {
   void* module = nullptr;
   void* kernel = nullptr;
-  m_driver.call("cuModuleLoadData", &module, image.c_str());
+  if (optimisation == Optimisation::none) {
+    int optimisation_level = 7;  // CUjit_option
+    void* zero = nullptr;
+    m_driver.call("cuModuleLoadDataEx", &module, image.c_str(), 1U, &optimisation_level, &zero);
+  } else {
+    m_driver.call("cuModuleLoadData", &module, image.c_str());
+  }
   m_driver.call("cuModuleGetFunction", &kernel, module, name.c_str());
   return kernel;
 }
@@ -59,10 +66,10 @@ std::string DeviceContext::download(DeviceAddress address, std::size_t size) con
 
 double DeviceContext::launch(void* kernel, const LaunchShape& shape,
                              std::vector<void*> arguments) const {
-  constexpr unsigned shared_without_opt_in = 48 * 1024;
   constexpr int max_dynamic_shared_size = 8;  // CUfunction_attribute
   void* const none = nullptr;
-  if (shape.shared_bytes > shared_without_opt_in) {
+  // Static shared memory counts towards the 48 KiB too, so any size may need the opt-in.
+  if (shape.shared_bytes > 0) {
     m_driver.call("cuFuncSetAttribute", kernel, max_dynamic_shared_size,
                   static_cast<int>(shape.shared_bytes));
   }

@@ -50,13 +50,17 @@ struct LaunchShape {
   unsigned shared_bytes = 0;
 };
 
+/// How the driver compiles PTX.
+enum class Optimisation : std::uint8_t { usual, none };
+
 /// The first visible GPU, for as long as the process lives.
 class DeviceContext {
  public:
   DeviceContext();
 
   /// A kernel from PTX, a cubin or a fatbin.
-  void* load_kernel(const std::string& image, const std::string& name) const;
+  void* load_kernel(const std::string& image, const std::string& name,
+                    Optimisation optimisation = Optimisation::usual) const;
   DeviceAddress allocate(std::size_t size) const;
   void release(DeviceAddress address) const { m_driver.call("cuMemFree_v2", address); }
   void fill(DeviceAddress address, unsigned char byte, std::size_t size) const {

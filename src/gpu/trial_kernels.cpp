@@ -67,23 +67,27 @@ std::string_view trial_kernels_ptx() {
   ret;
 }
 
-// Thread 16 waits at a warp barrier whose mask, value, names only threads 0 to 15.
+// Thread 16 waits at a warp barrier whose mask, value, names only threads 0 to 15. The loop never
+// repeats, but ptxas cannot know that, and so cannot drop the barrier.
 .visible .entry cuda_ci_synccheck(.param .u64 data, .param .u32 value) {
-  .reg .pred %p<1>;
+  .reg .pred %p<2>;
   .reg .b32 %r<3>;
   .reg .b64 %rd<3>;
-  .shared .align 4 .b32 word;
   ld.param.u64 %rd0, [data];
   ld.param.u32 %r0, [value];
   cvta.to.global.u64 %rd1, %rd0;
   mov.u32 %r1, %tid.x;
+  mad.wide.u32 %rd2, %r1, 4, %rd1;
   setp.gt.u32 %p0, %r1, 16;
   @%p0 ret;
-  st.volatile.shared.u32 [word], %r1;
-  bar.warp.sync %r0;
-  ld.volatile.shared.u32 %r2, [word];
-  mad.wide.u32 %rd2, %r1, 4, %rd1;
-  st.global.u32 [%rd2], %r2;
+  st.volatile.global.u32 [%rd2], %r0;
+  ld.volatile.global.u32 %r2, [%rd2];
+again:
+  bar.warp.sync %r2;
+  st.volatile.global.u32 [%rd2], %r1;
+  ld.volatile.global.u32 %r2, [%rd2];
+  setp.ne.u32 %p1, %r2, %r1;
+  @%p1 bra again;
   ret;
 }
 )";
@@ -95,8 +99,11 @@ void launch_trial_kernel(const std::string& name) {
   const DeviceContext device;
   DeviceAddress data = device.allocate(size);
   std::uint32_t value = 0xFFFF;
-  device.launch(device.load_kernel(std::string(trial_kernels_ptx()), "cuda_ci_" + name),
-                {.block = {threads, 1, 1}}, {&data, &value});
+  // Optimised code for sm_75 to sm_89 branches around the barrier when it seems needless.
+  const Optimisation optimisation = name == "synccheck" ? Optimisation::none : Optimisation::usual;
+  device.launch(
+      device.load_kernel(std::string(trial_kernels_ptx()), "cuda_ci_" + name, optimisation),
+      {.block = {threads, 1, 1}}, {&data, &value});
   if (name != "preflight") {
     return;
   }

@@ -11,6 +11,11 @@ struct Gpu {
   /// 90 for compute capability 9.0.
   unsigned capability = 0;
   std::uint64_t memory = 0;
+  /// Its place among all of the machine's GPUs in PCI order. Empty where only the UUID can name
+  /// it, as with a MIG instance.
+  std::string number;
+  /// In exclusive-process mode, in which a second process gets no context.
+  bool is_exclusive = false;
 };
 
 /// The GPUs inside the inherited CUDA_VISIBLE_DEVICES, or why there are none.

@@ -64,6 +64,10 @@ std::vector<Version> wheel_releases(Index& index, const Version& exact);
 /// The wheels of a component that NVIDIA releases apart from CUDA, such as NCCL.
 Packages separate_wheels(Index& index, const std::string& component, const Specifier& versions,
                          const Version& release, const Platform& platform);
+/// Of a toolkit component's wheels that follow `version` within its major, the newest of each
+/// minor, oldest first.
+Packages newest_of_each_line(Index& index, const std::string& component, const Version& version,
+                             const Platform& platform);
 /// The nvcc wheel of CUDA 13.0.0 lacks bin/crt/link.stub, without which nvcc links nothing. This is
 /// the next 13.0 wheel, which goes last into the root and so adds only what is missing.
 Packages missing_link_stubs(Index& index, const Packages& chosen, const Platform& platform);

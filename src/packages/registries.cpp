@@ -209,7 +209,9 @@ Resolution Registries::resolve(const Request& request, const Platform& platform,
 
 std::optional<Package> Registries::find_tool(const std::string& component, const Version& line,
                                              const Platform& platform) {
-  for (const auto& release : wheel_releases(m_index, {})) {
+  // CUDA 12's wheels of the sanitizer hold only parts of it.
+  const bool has_wheel = component != "sanitizer" || default_source(line) == PackageKind::wheels;
+  for (const auto& release : has_wheel ? wheel_releases(m_index, {}) : std::vector<Version>()) {
     Packages wheels = release.starts_with(line)
                           ? WheelOffer(m_index, release, platform).candidates(component, {})
                           : Packages();
@@ -220,6 +222,21 @@ std::optional<Package> Registries::find_tool(const std::string& component, const
     return wheels.front();
   }
   return find_package(resolve({line.text(), PackageKind::archives}, platform).tools, component);
+}
+
+Packages Registries::replacements_for(const Package& tool, const Version& line,
+                                      const Platform& platform) {
+  if (default_source(line) == PackageKind::archives) {
+    const auto archive =
+        find_package(resolve({line.text(), PackageKind::archives}, platform).tools, tool.component);
+    return archive && *archive != tool ? Packages{*archive} : Packages();
+  }
+  Packages wheels =
+      newest_of_each_line(m_index, tool.component, Version::of(tool.version), platform);
+  for (auto& wheel : wheels) {
+    m_index.complete(wheel);
+  }
+  return wheels;
 }
 
 Url Registries::locate(const Package& package) {

@@ -25,6 +25,9 @@ class Registries {
   std::optional<Package> find_tool(const std::string& component, const Version& line,
                                    const Platform& platform);
 
+  /// What to try in place of a tool that does not work, nearest to the release `line` first.
+  Packages replacements_for(const Package& tool, const Version& line, const Platform& platform);
+
   Url locate(const Package& package);
   bool is_local(const Package& package) const {
     return (package.is_wheel() ? m_index.url() : m_archives.url()).is_local();

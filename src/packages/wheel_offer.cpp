@@ -41,6 +41,20 @@ Packages separate_wheels(Index& index, const std::string& component, const Speci
                        versions, platform);
 }
 
+Packages newest_of_each_line(Index& index, const std::string& component, const Version& version,
+                             const Platform& platform) {
+  Packages chosen;
+  for (const auto& wheel : usable_wheels(index, find_component(component)->wheel, {}, platform)) {
+    const Version each = Version::of(wheel.version);
+    const bool is_new_line =
+        chosen.empty() || !Version::of(chosen[0].version).starts_with(each.first(2));
+    if (each > version && each.part(0) == version.part(0) && is_new_line) {
+      chosen.insert(chosen.begin(), wheel);
+    }
+  }
+  return chosen;
+}
+
 Packages missing_link_stubs(Index& index, const Packages& chosen, const Platform& platform) {
   if (find_package(chosen, "nvcc").value_or(Package()).version != "13.0.48") {
     return {};

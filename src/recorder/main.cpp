@@ -72,6 +72,15 @@ void on_call(void* /*user*/, int domain, std::uint32_t /*id*/, const CallbackDat
   }
 }
 
+/// The test goes on without a record. Only the trial is told why, since a test's output may be
+/// judged.
+int give_up(const std::string& cause) {
+  if (std::getenv("CUDA_CI_RECORDER_EXPLAINS") != nullptr) {
+    static_cast<void>(std::fputs((cause + "\n").c_str(), stderr));
+  }
+  return 1;
+}
+
 }  // namespace
 
 extern "C" [[gnu::visibility("default")]] void cuda_ci_forget_launches() {
@@ -86,17 +95,23 @@ extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
   if (record == nullptr || library == nullptr) {
     return 1;
   }
-  const cudaci::SharedLibrary cupti(library);
+  // Two copies of CUPTI in one process fight over the driver's callbacks.
+  const char* loaded = cudaci::SharedLibrary::path_of_loaded("/libcupti.so");
+  const cudaci::SharedLibrary cupti(loaded != nullptr ? loaded : library);
   if (!cupti.is_loaded()) {
-    return 1;
+    return give_up(cudaci::SharedLibrary::problem());
   }
   auto* subscribe = cupti.find<int(void**, decltype(&on_call), void*)>("cuptiSubscribe");
   auto* enable = cupti.find<int(std::uint32_t, void*, int)>("cuptiEnableDomain");
+  if (subscribe == nullptr || enable == nullptr) {
+    return give_up("the library lacks CUPTI's callback interface");
+  }
   state().record = std::fopen(record, "ae");
   void* subscriber = nullptr;
-  if (subscribe != nullptr && enable != nullptr && subscribe(&subscriber, on_call, nullptr) == 0) {
-    enable(1, subscriber, k_driver_domain);
-    enable(1, subscriber, k_runtime_domain);
+  if (const int result = subscribe(&subscriber, on_call, nullptr); result != 0) {
+    return give_up("cuptiSubscribe failed with error " + std::to_string(result));
   }
+  enable(1, subscriber, k_driver_domain);
+  enable(1, subscriber, k_runtime_domain);
   return 1;
 }

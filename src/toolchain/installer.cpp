@@ -84,29 +84,6 @@ void check_expected_files(const fs::path& root, const Packages& packages) {
   }
 }
 
-/// Installs packages and lays them out as one root. Returns its store entry.
-std::string install_root(const Store& store, Resolver& resolver, const std::string& cuda_version,
-                         const Packages& packages) {
-  const Strings entries = entries_of(packages);
-  std::string root = root_entry(cuda_version, entries);
-  store.hold(root);
-  if (store.has(root)) {
-    return root;
-  }
-  install_packages(store, resolver.registries(), packages);
-  store.ensure(root, [&](const fs::path& folder) {
-    RootLayout layout;
-    for (const auto& entry : entries) {
-      layout.add_package(store, entry);
-    }
-    layout.describe(cuda_version, versions_of(packages));
-    TreeListing listing = layout.write(folder);
-    check_expected_files(folder, packages);
-    return listing;
-  });
-  return root;
-}
-
 }  // namespace
 
 std::string entry_of(const Package& package) {
@@ -162,6 +139,28 @@ void install_packages(const Store& store, Registries& registries, const Packages
             format_duration(progress.seconds()), format_size(static_cast<std::uint64_t>(rate)));
 }
 
+std::string install_root(const Store& store, Resolver& resolver, const std::string& cuda_version,
+                         const Packages& packages) {
+  const Strings entries = entries_of(packages);
+  std::string root = root_entry(cuda_version, entries);
+  store.hold(root);
+  if (store.has(root)) {
+    return root;
+  }
+  install_packages(store, resolver.registries(), packages);
+  store.ensure(root, [&](const fs::path& folder) {
+    RootLayout layout;
+    for (const auto& entry : entries) {
+      layout.add_package(store, entry);
+    }
+    layout.describe(cuda_version, versions_of(packages));
+    TreeListing listing = layout.write(folder);
+    check_expected_files(folder, packages);
+    return listing;
+  });
+  return root;
+}
+
 bool is_installed(const Store& store, const Resolution& resolution) {
   return store.has(root_entry(resolution.cuda_version, entries_of(resolution.packages)));
 }
@@ -174,24 +173,6 @@ Toolkit install_toolkit(const Store& store, Resolver& resolver, const Resolution
           .components = versions_of(resolution.packages),
           .identity = short_fingerprint(entries_of(resolution.packages)),
           .resolution = resolution};
-}
-
-fs::path tool_root(const Store& store, Resolver& resolver, const Toolkit& toolkit,
-                   const std::string& component) {
-  for (const auto& root : {toolkit.root, toolkit.root / "extras/CUPTI"}) {
-    if (is_file(root / find_component(component)->files.at(0))) {
-      return root;
-    }
-  }
-  const auto package = resolver.find_tool(toolkit, component);
-  if (!package) {
-    throw unavailable(fmt::format("{} is not offered for CUDA {} from {}", component,
-                                  toolkit.cuda_version.text(), toolkit.source),
-                      "use an index or archive mirror that has it, and run `cuda-ci lock` again if "
-                      "you have a lock");
-  }
-  return store.path_of(
-      install_root(store, resolver, component + "-" + package->version, {*package}));
 }
 
 }  // namespace cudaci

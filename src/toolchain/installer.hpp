@@ -12,14 +12,13 @@ Strings entries_of(const Packages& packages);
 /// first. Holds each of them against pruning.
 void install_packages(const Store& store, Registries& registries, const Packages& packages);
 
+/// Installs packages and lays them out as one root. Returns its store entry.
+std::string install_root(const Store& store, Resolver& resolver, const std::string& cuda_version,
+                         const Packages& packages);
+
 bool is_installed(const Store& store, const Resolution& resolution);
 
 /// Installs exactly these packages, as one root.
 Toolkit install_toolkit(const Store& store, Resolver& resolver, const Resolution& resolution);
-
-/// The folder with a tool's bin and lib: the toolkit's root if it has the tool, else a root of
-/// its own, which is installed now. Throws if there is none to be had.
-fs::path tool_root(const Store& store, Resolver& resolver, const Toolkit& toolkit,
-                   const std::string& component);
 
 }  // namespace cudaci

@@ -1,7 +1,6 @@
 #include "toolchain/resolver.hpp"
 
 #include "base/os/log.hpp"
-#include "base/os/memo.hpp"
 #include "build_info.hpp"
 #include "compiler/protocol.hpp"
 #include "model/catalog.hpp"
@@ -153,14 +152,26 @@ std::optional<Package> Resolver::find_tool(const Toolkit& toolkit, const std::st
   // An adopted toolkit pins nothing, so the first answer for its release stands for good.
   const Version line = toolkit.cuda_version.first(2);
   const Memo memo(m_store.memos() / "answers", {component, line.text(), host_platform().name()});
-  if (const Strings fields = memo.read(); fields.size() == 4) {
-    return Package{component, fields[0], fields[1], number_or_zero(fields[2]), fields[3]};
+  if (auto earlier = package_in(memo, component)) {
+    return earlier;
   }
   auto package = registries().find_tool(component, line, host_platform());
   if (package) {
-    memo.write({package->version, package->file, std::to_string(package->size), package->sha256});
+    remember(memo, *package);
   }
   return package;
+}
+
+std::optional<Package> package_in(const Memo& memo, const std::string& component) {
+  const Strings fields = memo.read();
+  if (fields.size() != 4) {
+    return std::nullopt;
+  }
+  return Package{component, fields[0], fields[1], number_or_zero(fields[2]), fields[3]};
+}
+
+void remember(const Memo& memo, const Package& package) {
+  memo.write({package.version, package.file, std::to_string(package.size), package.sha256});
 }
 
 }  // namespace cudaci

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/os/memo.hpp"
 #include "model/toolchain.hpp"
 #include "packages/image_registry.hpp"
 #include "packages/registries.hpp"
@@ -49,5 +50,8 @@ class Resolver {
   std::optional<LockFile> m_lock_file;
   bool m_reuses_answers = false;
 };
+
+std::optional<Package> package_in(const Memo& memo, const std::string& component);
+void remember(const Memo& memo, const Package& package);
 
 }  // namespace cudaci

@@ -60,9 +60,19 @@ class Verifier {
 
  private:
   void add(Check check) { m_result.checks.push_back(std::move(check)); }
-  fs::path tool(const char* component) { return m_request.tool_root(component); }
+  fs::path tool(const std::string& component) {
+    if (!m_tools.contains(component)) {
+      m_tools.emplace(component, m_request.tool_root(component));
+    }
+    return m_tools.at(component);
+  }
   Cuobjdump cuobjdump() { return {tool("cuobjdump") / "bin/cuobjdump", m_context.environment}; }
   bool has_kernel_checks() const { return m_kernels && m_kernels->size() > 0; }
+
+  bool is_recorder_off() const {
+    return m_options.env.contains(k_injection_variable) ||
+           has(m_context.given_variables, k_injection_variable);
+  }
 
   bool check_gpus() {
     m_result.gpus = m_gpus.working();
@@ -73,8 +83,7 @@ class Verifier {
   }
 
   void list_tests(bool can_run) {
-    m_context.has_gpu = can_run;
-    m_context.gpu_uuids = m_result.gpus.uuids();
+    m_context.gpus = can_run ? m_result.gpus.gpus : std::vector<Gpu>();
     const bool asked_for = !m_options.suite.empty() && m_options.gpu != GpuMode::off;
     // A runner that only builds need not have pytest, or be able to list what needs a GPU.
     const bool must_list =
@@ -188,14 +197,17 @@ class Verifier {
   }
 
   void run_on_gpu() {
-    const FileLockPool pool(m_options.lease_dir, m_result.gpus.uuids(), m_options.slots);
+    const FileLockPool pool = m_context.pool();
     std::vector<FinishedSuite> finished;
-    std::string recorder_problem;
+    std::optional<LaunchRecorder> recorder;
     if (m_tests) {
-      const LaunchRecorder recorder([&] { return tool("cupti"); }, pool, m_context.environment);
-      recorder_problem = recorder.problem();
+      if (!is_recorder_off()) {
+        recorder.emplace(
+            m_request.package_folders(), [&] { return tool("cupti"); }, pool,
+            m_context.environment);
+      }
       add(run_suite("tests", *m_tests, !m_options.suite.empty(), pool,
-                    m_context.environment.with(recorder.variables())));
+                    m_context.environment.with(recorder ? recorder->variables() : Variables())));
       finished.push_back({m_tests.get(), m_result.checks.back().cases});
     }
     if (m_kernels) {
@@ -208,12 +220,21 @@ class Verifier {
         add(check);
       }
     }
-    add(check_launches(m_result.checks, m_built, m_options.min_coverage, recorder_problem,
-                       m_result.coverage));
+    Check launches =
+        recorder && !recorder->problem().empty()
+            ? recorder_cannot(recorder->problem())
+            : check_launches(m_result.checks, m_built, m_options.min_coverage, m_result.coverage);
+    if (launches.verdict == Verdict::not_verified && m_tests && is_recorder_off()) {
+      launches.summary =
+          fmt::format("no launch is recorded, since the settings set {}", k_injection_variable);
+      launches.hint =
+          "set it only for the tests that profile, or add an entry under verify.kernels";
+    }
+    add(launches);
     for (const auto& sanitizer : m_options.sanitizers) {
       log::info("Running {}", name_of(sanitizer.tool));
       add(check_with_sanitizer(sanitizer, tool("sanitizer") / "bin/compute-sanitizer", finished,
-                               m_context, pool, m_folder / "sanitizer"));
+                               m_context, m_folder / "sanitizer"));
     }
   }
 
@@ -225,6 +246,7 @@ class Verifier {
   const SuiteKind& m_suite = choose_suite(m_request);
   Baseline m_baseline{m_options.baseline};
   fs::path m_folder = m_context.build.folder / "cuda-ci-checks";
+  std::map<std::string, fs::path> m_tools;
   std::vector<DeviceCode> m_built;
   std::unique_ptr<Suite> m_tests;
   std::optional<KernelSuite> m_kernels;

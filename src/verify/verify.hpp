@@ -5,17 +5,25 @@
 
 namespace cudaci {
 
+/// The folder with the bin and lib of a tool such as "cuobjdump". It may install it, or throw.
+using ToolFinder = std::function<fs::path(const std::string&)>;
+
 struct VerifyRequest {
   SuiteContext tests;
   BinaryScope binaries;
   /// The build system's own kind of tests.
   std::string default_suite;
-  /// The folder with the bin and lib of a tool such as "cuobjdump". It may install it, or throw.
-  std::function<fs::path(const std::string&)> tool_root;
+  ToolFinder tool_root;
+  /// Where the tests' Python, if they use one, finds its packages.
+  std::function<Paths()> package_folders;
 };
 
 /// The verify stage. It adds to `verification` as it goes, so that an error loses no result.
 void verify_build(VerifyRequest request, const GpuProbe& gpus, Verification& verification);
+
+/// Shows with kernels of our own that verification works on this runner.
+Checks self_test_gpus(const GpuProbe& gpus, const VerifyOptions& options,
+                      const ToolFinder& tool_root, const Environment& environment);
 
 /// The check that says why this runner has no GPU to use; nothing if it has one.
 std::optional<Check> missing_gpu(const GpuProbe& gpus);

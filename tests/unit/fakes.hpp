@@ -39,12 +39,12 @@ struct FakePool : GpuPool {
   std::size_t gpu_count() const override { return gpus; }
   std::size_t slot_count() const override { return slots; }
   Lease lease_slot(std::size_t preferred) const override {
-    return {{std::to_string(preferred % gpus)}};
+    return {{{.uuid = std::to_string(preferred % gpus)}}};
   }
   Lease lease_whole(std::size_t count, std::size_t /*preferred*/) const override {
     Lease lease;
-    while (lease.uuids.size() < count) {
-      lease.uuids.push_back(std::to_string(lease.uuids.size()));
+    while (lease.gpus.size() < count) {
+      lease.gpus.push_back({std::to_string(lease.gpus.size())});
     }
     return lease;
   }

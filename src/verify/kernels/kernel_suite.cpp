@@ -133,6 +133,7 @@ std::vector<TestProcess> KernelSuite::processes(std::size_t /*slots*/, std::size
     append(process.command, {own_executable(), k_gpu_command, "kernel", test.prepared.folder.path});
     if (rerun != nullptr) {
       process.command.emplace_back(k_bare_flag);
+      process.timeout = rerun->timeout(process.timeout);
     }
   }
   return all;

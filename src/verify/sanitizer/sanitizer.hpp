@@ -1,38 +1,44 @@
 #pragma once
 
+#include "verify/sanitizer/sanitizer_log.hpp"
 #include "verify/suites/suite.hpp"
 
 namespace cudaci {
 
-struct SanitizerFinding {
-  /// "Invalid __global__ write of size 4 bytes"
-  std::string headline;
-  std::string function;
-  fs::path file;
-  unsigned line = 0;
-  /// The first such record, whole.
-  std::string text;
-  std::uint64_t count = 1;
-
-  /// Equal for the same fault in another thread, at another address or in another test.
-  std::string identity() const;
+/// What one process left behind. Bazel starts the tool once for each shard of a target.
+struct SanitizerRuns {
+  SanitizerLog log;
+  std::size_t started = 0;
+  /// Those in which the program came to its end.
+  std::size_t witnessed = 0;
 };
 
-/// What compute-sanitizer wrote.
-struct SanitizerLog {
-  /// Each fault once.
-  std::vector<SanitizerFinding> findings;
-  /// From the closing summary; nothing if the tool never got that far.
-  std::optional<std::uint64_t> reported;
-  /// The tool's own trouble, which means that something went unchecked.
-  std::string tool_error;
+/// How one tool of compute-sanitizer is started, and where its logs go.
+class SanitizerCommand {
+ public:
+  SanitizerCommand(SanitizerOptions options, fs::path program, const Environment& environment,
+                   fs::path log_folder);
 
-  static SanitizerLog parse(std::string_view text);
-  static SanitizerLog read(const fs::path& file);
+  const Environment& environment() const { return m_environment; }
+  /// The words to put before the command of the process with this name. `more` are the user's,
+  /// which replace our defaults.
+  Strings prefix(const std::string& name, const Strings& more) const;
+  SanitizerRuns collect(const std::string& name) const;
+
+  // Each is empty if the tool can be trusted on this runner, and else says why not.
+  std::string miss_of_canary(const GpuPool& pool) const;
+  std::string false_alarm(const GpuPool& pool) const;
+
+ private:
+  std::string log_stem(const std::string& name) const;
+  SanitizerLog run_trial_kernel(const std::string& kernel, const GpuPool& pool) const;
+
+  SanitizerOptions m_options;
+  fs::path m_program;
+  Environment m_environment;
+  fs::path m_folder;
+  bool m_knows_strip_paths;
 };
-
-/// Adds a finding, or counts it with one that is the same fault.
-void add_finding(std::vector<SanitizerFinding>& findings, const SanitizerFinding& finding);
 
 /// A suite that has run, with the results from which the sanitizer picks what to run again.
 struct FinishedSuite {
@@ -40,10 +46,10 @@ struct FinishedSuite {
   std::vector<CaseResult> cases;
 };
 
-/// Proves on a known fault that the tool works here, and then runs under it the tests that passed
-/// and launched a kernel. The raw logs stay in `log_folder`.
+/// Proves on a known fault that the tool works here, and then runs under it the tests that passed.
+/// It lists every other test as not covered. The raw logs stay in `log_folder`.
 Check check_with_sanitizer(const SanitizerOptions& settings, const fs::path& program,
                            const std::vector<FinishedSuite>& suites, const SuiteContext& context,
-                           const GpuPool& pool, const fs::path& log_folder);
+                           const fs::path& log_folder);
 
 }  // namespace cudaci

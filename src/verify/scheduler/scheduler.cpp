@@ -151,16 +151,16 @@ void execute(const TestProcess& process, const Lease& lease, const Environment& 
       throw failure("it needs the file " + file.string());
     }
   }
-  Command command{.arguments = process.command,
-                  .environment = environment.with(process.env)
-                                     .without(process.unset_env)
-                                     .with(process.prepare ? process.prepare() : Variables()),
-                  .folder = process.folder,
-                  .warning_signal = process.timeout_signal,
-                  .grace_seconds = process.grace_seconds,
-                  .survivors = process.sets_up.empty() ? nullptr : &servers};
+  Command command{
+      .arguments = process.command,
+      .environment = lease.confine(environment.with(process.env)
+                                       .without(process.unset_env)
+                                       .with(process.prepare ? process.prepare() : Variables())),
+      .folder = process.folder,
+      .warning_signal = process.timeout_signal,
+      .grace_seconds = process.grace_seconds,
+      .survivors = process.sets_up.empty() ? nullptr : &servers};
   command.environment.set(k_record_variable, run.record);
-  command.environment.set("CUDA_VISIBLE_DEVICES", join(lease.uuids, ","));
   Strings expressions = process.pass_expressions;
   append(expressions, process.fail_expressions);
   append(expressions, process.skip_expressions);
@@ -183,7 +183,7 @@ void execute(const TestProcess& process, const Lease& lease, const Environment& 
   };
   run.status = runner.run(command, read, {});
   run.seconds = clock.seconds();
-  run.gpus = lease.uuids;
+  run.gpus = lease.uuids();
   run.output = watch.finish();
   run.matched = watch.matched();
 }

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "base/text/units.hpp"
+#include "gpu/devices.hpp"
 #include "verify/suites/launch_evidence.hpp"
 #include "verify/suites/suite.hpp"
 
@@ -25,8 +26,7 @@ std::string end_of_file(const fs::path& path) {
 /// run first; then those for all GPUs, one at a time.
 class BazelSuite : public Suite {
  public:
-  explicit BazelSuite(const SuiteContext& context)
-      : m_context(context), m_uuids(context.gpu_uuids) {
+  explicit BazelSuite(const SuiteContext& context) : m_context(context) {
     const BazelOptions& settings = context.bazel;
     const Strings several = settings.multi_gpu_test_targets.empty()
                                 ? Strings()
@@ -56,12 +56,12 @@ class BazelSuite : public Suite {
       if (rerun == nullptr) {
         groups[needs_all].push_back(label);
       } else if (rerun->takes(label)) {
-        all.push_back(invocation(label, {label}, needs_all, 1, rerun->prefix(label)));
+        all.push_back(invocation(label, {label}, needs_all, 1, rerun));
       }
     }
     for (const auto& [needs_all, labels] : groups) {
       all.push_back(invocation(needs_all ? "multi-GPU targets" : "single-GPU targets", labels,
-                               needs_all, needs_all ? 1 : slots, {}));
+                               needs_all, needs_all ? 1 : slots, nullptr));
     }
     return all;
   }
@@ -127,16 +127,16 @@ class BazelSuite : public Suite {
   }
 
   TestProcess invocation(const std::string& name, const Strings& labels, bool needs_all,
-                         std::size_t jobs, const Strings& prefix) {
+                         std::size_t jobs, const Rerun* rerun) {
     const VerifyOptions& settings = m_context.options;
     Strings wrapper{own_executable(),
                     k_bazel_test_command,
                     settings.lease_dir,
                     std::to_string(settings.slots),
-                    join(m_uuids, ","),
+                    to_text(gpus_to_json(m_context.gpus)),
                     needs_all ? "all" : "one",
                     "--"};
-    append(wrapper, prefix);
+    append(wrapper, rerun != nullptr ? rerun->prefix(name) : Strings());
     m_events[name] = m_scratch.path() / fmt::format("events-{}", ++m_invocations);
     Strings command = m_context.bazel_command("test", m_context.environment);
     // A cached result would be a pass for which nothing ran.
@@ -144,9 +144,9 @@ class BazelSuite : public Suite {
                      "--local_test_jobs=" + std::to_string(jobs),
                      "--build_event_json_file=" + m_events[name].string(),
                      "--nobuild_event_json_file_path_conversion"});
-    if (prefix.empty()) {
-      command.push_back(fmt::format("--test_timeout={:.0f}", std::ceil(settings.timeout)));
-    }
+    const double timeout = rerun != nullptr ? rerun->timeout(settings.timeout) : settings.timeout;
+    const std::string limit = fmt::format("--test_timeout={:.0f}", std::ceil(timeout));
+    command.push_back(limit);
     Strings passed_on{k_record_variable, k_injection_variable, k_cupti_variable, "LD_LIBRARY_PATH",
                       "NV_COMPUTE_SANITIZER_LOCAL_CONNECTION_OVERRIDE"};
     append(passed_on, m_context.given_variables);
@@ -157,6 +157,10 @@ class BazelSuite : public Suite {
       command.push_back("--test_env=" + variable);
     }
     append(command, settings.args);
+    if (rerun != nullptr) {
+      // The last one counts, and verify.args may hold one that is meant for the usual speed.
+      command.push_back(limit);
+    }
     // In a file, like the query: conda-forge's bazel is a script that splits words at spaces.
     const fs::path script = m_scratch.path() / fmt::format("wrapper-{}", m_invocations);
     write_file(script, "#!/bin/sh\nexec " + shell_join(wrapper) + " \"$@\"\n", 0755);
@@ -165,12 +169,11 @@ class BazelSuite : public Suite {
     return {.name = name,
             .command = command,
             .folder = m_context.build.project,
-            .gpus = {needs_all && m_uuids.size() < 2 ? 2U : 0U},
+            .gpus = {needs_all && m_context.gpus.size() < 2 ? 2U : 0U},
             .resource_locks = {"bazel"}};
   }
 
   const SuiteContext& m_context;
-  Strings m_uuids;
   TemporaryFolder m_scratch;
   /// By label.
   std::map<std::string, bool> m_needs_all_gpus;

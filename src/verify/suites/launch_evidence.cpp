@@ -9,50 +9,40 @@ CUDA_CI_EMBED_FILE(cuda_ci_recorder_image, CUDA_CI_EMBEDDED_FILE)
 namespace cudaci {
 namespace {
 
-fs::path find_cupti(const fs::path& root) {
-  for (const auto& path : list_folder(root / "lib64")) {
+std::optional<fs::path> cupti_in(const fs::path& folder) {
+  for (const auto& path : list_folder(folder)) {
     if (path.filename().native().starts_with("libcupti.so")) {
       return path;
     }
   }
-  throw unavailable(fmt::format("{} has no libcupti.so", root.string()));
+  return std::nullopt;
 }
 
-}  // namespace
-
-LaunchRecorder::LaunchRecorder(const std::function<fs::path()>& cupti_root, const GpuPool& pool,
-                               const Environment& environment) {
-  try {
-    const fs::path library = m_folder.path() / "libcuda-ci-recorder.so";
-    write_file(library, cuda_ci_recorder_image(), 0755);
-    const Variables variables{{k_injection_variable, library},
-                              {k_cupti_variable, find_cupti(cupti_root())}};
-    constexpr double timeout = 120;
-    const TestProcess trial{.name = "trial",
-                            .command = {own_executable(), k_gpu_command, "launch", "preflight"},
-                            .env = variables,
-                            .timeout = timeout};
-    run_on_gpus({trial}, pool, environment,
-                [&](const TestProcess& /*process*/, const TestRun& run) {
-                  if (!run.status.ok() || !has(recorded_kernels(run.record), "cuda_ci_preflight")) {
-                    throw unavailable("CUPTI did not report a trial launch");
-                  }
-                  return true;
-                });
-    m_variables = variables;
-  } catch (const Error& problem) {
-    m_problem = problem.what();
+std::optional<fs::path> cupti_of_python(const Paths& package_folders) {
+  for (const auto& folder : package_folders) {
+    for (const auto& package : list_folder(folder / "nvidia")) {
+      if (auto library = cupti_in(package / "lib")) {
+        return library;
+      }
+    }
   }
+  return std::nullopt;
 }
 
-Check check_launches(const Checks& checks, const std::vector<DeviceCode>& built,
-                     double min_coverage, const std::string& recorder_problem,
-                     KernelCoverage& coverage) {
-  if (!recorder_problem.empty()) {
-    return Check::beyond_runner(
-        "launches", "which kernels the tests launch cannot be recorded here: " + recorder_problem,
-        "check that no profiler or DCGM holds CUPTI, and that TMPDIR allows execution");
+std::set<std::string> kernels_built(const std::vector<DeviceCode>& built) {
+  std::set<std::string> all;
+  for (const auto& code : built) {
+    for (const auto& symbol : code.kernels) {
+      // CUB puts this one into every file, and never launches it.
+      if (!contains(symbol, "EmptyKernel")) {
+        all.insert(KernelName::of(symbol).signature());
+      }
+    }
   }
+  return all;
+}
+
+std::set<std::string> kernels_launched(const Checks& checks) {
   std::set<std::string> symbols;
   for (const auto& check : checks) {
     for (const auto& result : check.cases) {
@@ -65,15 +55,62 @@ Check check_launches(const Checks& checks, const std::vector<DeviceCode>& built,
   for (const auto& symbol : symbols) {
     launched.insert(KernelName::of(symbol).signature());
   }
-  std::set<std::string> all;
-  for (const auto& code : built) {
-    for (const auto& symbol : code.kernels) {
-      // CUB puts this one into every file, and never launches it.
-      if (!contains(symbol, "EmptyKernel")) {
-        all.insert(KernelName::of(symbol).signature());
-      }
+  return launched;
+}
+
+}  // namespace
+
+LaunchRecorder::LaunchRecorder(const Paths& package_folders,
+                               const std::function<fs::path()>& cupti_root, const GpuPool& pool,
+                               const Environment& environment) {
+  try {
+    // A framework that is imported after the driver has started then finds its own copy loaded.
+    if (const auto frameworks = cupti_of_python(package_folders)) {
+      try_with(*frameworks, pool, environment);
     }
+    if (m_variables.empty()) {
+      const fs::path folder = cupti_root() / "lib64";
+      try_with(cupti_in(folder).value_or(folder / "libcupti.so"), pool, environment);
+    }
+  } catch (const Error& problem) {
+    m_problem = problem.what();
   }
+}
+
+void LaunchRecorder::try_with(const fs::path& cupti, const GpuPool& pool,
+                              const Environment& environment) {
+  const fs::path library = m_folder.path() / "libcuda-ci-recorder.so";
+  write_file(library, cuda_ci_recorder_image(), 0755);
+  const Variables variables{{k_injection_variable, library}, {k_cupti_variable, cupti}};
+  constexpr double timeout = 120;
+  TestProcess trial{.name = "trial",
+                    .command = {own_executable(), k_gpu_command, "launch", "preflight"},
+                    .env = variables,
+                    .timeout = timeout};
+  trial.env["CUDA_CI_RECORDER_EXPLAINS"] = "1";
+  run_on_gpus({trial}, pool, environment, [&](const TestProcess& /*process*/, const TestRun& run) {
+    if (run.status.ok() && has(recorded_kernels(run.record), "cuda_ci_preflight")) {
+      m_variables = variables;
+      m_problem.clear();
+    } else {
+      const std::string_view said = before_any(trim(run.output), "\n");
+      m_problem =
+          fmt::format("CUPTI did not report a trial launch{}{}", said.empty() ? "" : ": ", said);
+    }
+    return true;
+  });
+}
+
+Check recorder_cannot(const std::string& problem) {
+  return Check::beyond_runner(
+      "launches", "which kernels the tests launch cannot be recorded here: " + problem,
+      "check that no profiler or DCGM holds CUPTI, and that TMPDIR allows execution");
+}
+
+Check check_launches(const Checks& checks, const std::vector<DeviceCode>& built,
+                     double min_coverage, KernelCoverage& coverage) {
+  const std::set<std::string> launched = kernels_launched(checks);
+  const std::set<std::string> all = kernels_built(built);
   coverage.built = all.size();
   std::ranges::set_difference(all, launched, std::back_inserter(coverage.unlaunched));
   if (launched.empty()) {
@@ -82,11 +119,30 @@ Check check_launches(const Checks& checks, const std::vector<DeviceCode>& built,
             "add a test that launches one, or an entry under verify.kernels"};
   }
   const std::size_t covered = all.size() - coverage.unlaunched.size();
+  const auto kernel_checks = std::ranges::find(checks, "kernels", &Check::name);
+  const bool has_kernel_checks =
+      kernel_checks != checks.end() && !kernels_launched({*kernel_checks}).empty();
   Check check{.name = "launches",
               .summary = fmt::format("{} kernel{} launched", launched.size(),
                                      launched.size() == 1 ? " was" : "s were")};
   if (!all.empty()) {
     check.summary += fmt::format(", {} of the {} that were built", covered, all.size());
+  }
+  if (covered == 0 && has_kernel_checks) {
+    check.summary += "; the pass rests on verify.kernels";
+  } else if (covered == 0) {
+    for (const auto& kernel : launched) {
+      check.details.push_back("a test launched " + kernel);
+    }
+    if (all.empty()) {
+      check.summary += "; the build holds none, so the pass rests on kernels of a JIT or a library";
+    } else {
+      check.verdict = Verdict::not_verified;
+      check.summary += "; the tests ran only other code, such as a library's";
+      check.hint =
+          "add a test that launches one of the project's kernels, or an entry under "
+          "verify.kernels; verify.binaries can leave out a file that is not to be tested";
+    }
   }
   for (const auto& kernel : coverage.unlaunched) {
     check.details.push_back("no test launched " + kernel);

@@ -17,6 +17,15 @@ struct CollectedTest {
   GpuNeed gpus;
 };
 
+/// What pytest lists when it sees a certain number of GPUs.
+struct Collection {
+  std::vector<CollectedTest> tests;
+  /// Those that skip or fail on import.
+  std::vector<CaseResult> modules;
+  /// Empty if pytest succeeded.
+  std::string problem;
+};
+
 void apply_phase(CaseResult& result, const Json& phase) {
   const std::string outcome = text_member(phase, "outcome");
   result.seconds +=
@@ -42,7 +51,7 @@ class PytestSuite : public Suite {
   explicit PytestSuite(const SuiteContext& context)
       : m_context(context), m_python(context.python.interpreter()) {
     write_file(m_scratch.path() / "cuda_ci_pytest.py", cuda_ci_pytest_plugin());
-    collect(context.has_gpu);
+    choose_tests();
   }
 
   std::optional<std::size_t> size() const override {
@@ -51,10 +60,8 @@ class PytestSuite : public Suite {
 
   void drop_gpu_tests() override {
     std::erase_if(m_tests, [](const CollectedTest& test) { return test.gpus.count > 0; });
-    m_skipped_modules.clear();
+    m_skipped.clear();
     m_may_hide_tests = false;
-    // A module that imports only with a GPU must not fail the process of the others.
-    m_only_own_files = true;
   }
 
   std::vector<TestProcess> processes(std::size_t slots, std::size_t /*gpus*/,
@@ -84,11 +91,12 @@ class PytestSuite : public Suite {
                           {std::get<0>(key), std::get<1>(key)}};
       append(process.command, command());
       process.env["CUDA_CI_PYTEST_SELECTION"] = selection;
-      process.env["CUDA_CI_PYTEST_ONLY_SELECTED_FILES"] = m_only_own_files ? "1" : "";
-      // The plug-in limits each test. A sanitizer slows them down, and brings a limit of its own.
-      process.timeout = m_context.options.timeout * static_cast<double>(ids.size() + 1);
-      process.env["CUDA_CI_PYTEST_TIMEOUT"] =
-          std::to_string(rerun != nullptr ? 1e6 : m_context.options.timeout);
+      // The plug-in limits each test.
+      const double usual = m_context.options.timeout;
+      const double timeout = rerun != nullptr ? rerun->timeout(usual) : usual;
+      process.timeout = timeout * static_cast<double>(ids.size() + 1);
+      process.env["CUDA_CI_PYTEST_TIMEOUT"] = std::to_string(timeout);
+      m_timeout = timeout;
       all.push_back(process);
     }
     return all;
@@ -98,7 +106,9 @@ class PytestSuite : public Suite {
     const std::string ending = judge(process, run).message;
     std::map<std::string, CaseResult> by_id;
     for (const auto& id : m_selections.at(process.name)) {
-      by_id[id] = {id, Status::failed, "it did not run, since pytest ended early: " + ending};
+      by_id[id] = {id, Status::failed,
+                   ending.empty() ? "it did not run, since pytest did not collect it again"
+                                  : "it did not run, since pytest ended early: " + ending};
     }
     CaseResult* current = nullptr;
     for_each_line(text_of(run.record), [&](std::string_view line) {
@@ -106,7 +116,7 @@ class PytestSuite : public Suite {
       if (const auto started = by_id.find(text_member(event, "started")); started != by_id.end()) {
         current = &started->second;
         current->message = contains(run.output, "Timeout (")
-                               ? "timeout after " + format_duration(m_context.options.timeout)
+                               ? "timeout after " + format_duration(m_timeout)
                                : "pytest ended in this test: " + ending;
       } else if (current != nullptr && event.contains("phase")) {
         apply_phase(*current, event);
@@ -114,7 +124,7 @@ class PytestSuite : public Suite {
         add_once(current->kernels, std::string(line));
       }
     });
-    std::vector<CaseResult> cases = std::exchange(m_skipped_modules, {});
+    std::vector<CaseResult> cases = std::exchange(m_skipped, {});
     bool any_failed = false;
     for (auto& [id, result] : by_id) {
       if (result.status == Status::failed) {
@@ -154,40 +164,82 @@ class PytestSuite : public Suite {
     return {{"PYTHONPATH", m_scratch.path().string() + (inherited.empty() ? "" : ":" + inherited)}};
   }
 
-  /// Without a GPU, a module that fails or skips on import is not held against the suite.
-  void collect(bool has_gpu) {
-    const fs::path record = m_scratch.path() / "collected";
-    Command listing{command(),
-                    m_context.environment.with(variables()).with({{k_record_variable, record}}),
-                    m_context.build.project, m_context.options.timeout};
-    listing.arguments.emplace_back("--collect-only");
-    const CapturedOutput output = capture(listing);
-    if (contains(output.err, "No module named 'pytest'")) {
-      throw unavailable(m_python.string() + " has no pytest",
-                        "install it there, or set verify.tests");
+  Collection collect(unsigned gpus) const {
+    TestProcess listing{"collection", command(),        m_context.build.project,
+                        variables(),  {gpus, gpus > 1}, m_context.options.timeout};
+    listing.command.emplace_back("--collect-only");
+    Collection found;
+    const auto read = [&](const TestProcess& /*process*/, const TestRun& run) {
+      if (!run.not_started.empty() || contains(run.output, "No module named 'pytest'")) {
+        throw unavailable(
+            run.not_started.empty() ? m_python.string() + " has no pytest" : run.not_started,
+            "install it there, or set verify.tests");
+      }
+      for (const auto& event : read_json_lines(run.record)) {
+        const auto count = static_cast<unsigned>(size_member(event, "gpus"));
+        if (event.contains("module")) {
+          found.modules.push_back(
+              {text_member(event, "module"), Status::skipped, text_member(event, "message")});
+        } else if (event.contains("collected")) {
+          found.tests.push_back({text_member(event, "collected"), member(event, "gpus").is_null()
+                                                                      ? GpuNeed()
+                                                                      : GpuNeed{count, count > 0}});
+        }
+      }
+      if (!run.status.ok() && run.status.code != k_pytest_found_no_tests) {
+        found.problem = fmt::format("pytest cannot collect the tests with {} GPU{} ({}):\n{}", gpus,
+                                    gpus == 1 ? "" : "s", run.status.describe(), run.output);
+      }
+      return true;
+    };
+    run_on_gpus({listing}, m_context.pool(), m_context.environment, read);
+    return found;
+  }
+
+  /// Parameters and skips often depend on the number of GPUs. So each test is taken from a
+  /// collection that saw as many as the test will get.
+  void choose_tests() {
+    const auto all_gpus = static_cast<unsigned>(m_context.gpus.size());
+    const auto gets = [&](const CollectedTest& test) {
+      return std::min(test.gpus.count, all_gpus);
+    };
+    std::map<unsigned, Collection> by_gpus;
+    const Collection& widest = by_gpus[all_gpus] = collect(all_gpus);
+    // Without a GPU, a module that fails or skips on import is not held against the suite.
+    m_may_hide_tests = all_gpus == 0 && (!widest.problem.empty() || !widest.modules.empty());
+    if (all_gpus > 0 && !widest.problem.empty()) {
+      throw failure(widest.problem);
+    }
+    m_skipped = widest.modules;
+    for (const auto& test : widest.tests) {
+      if (!by_gpus.contains(gets(test))) {
+        by_gpus[gets(test)] = collect(gets(test));
+      }
     }
     std::size_t position = 0;
-    for_each_line(text_of(record), [&](std::string_view line) {
-      const Json event = parse_json_object(line);
-      const std::string id = text_member(event, "collected");
-      if (event.contains("module")) {
-        m_skipped_modules.push_back(
-            {text_member(event, "module"), Status::skipped, text_member(event, "message")});
+    const auto is_ours = [&](const CollectedTest& test) {
+      return m_context.selects(test.id) && m_context.options.shard.takes(position++);
+    };
+    std::set<std::string> runnable;
+    for (const auto& [gpus, collection] : by_gpus) {
+      for (const auto& test : collection.tests) {
+        if (gets(test) == gpus && runnable.insert(test.id).second && is_ours(test)) {
+          m_tests.push_back(test);
+        }
       }
-      if (!id.empty() && m_context.selects(id) && m_context.options.shard.takes(position++)) {
-        const auto count = static_cast<unsigned>(size_member(event, "gpus"));
-        m_tests.push_back(
-            {id, member(event, "gpus").is_null() ? GpuNeed() : GpuNeed{count, count > 0}});
+    }
+    for (const auto& test : widest.tests) {
+      if (runnable.contains(test.id) || !is_ours(test)) {
+        continue;
       }
-    });
-    const bool broken = !output.status.ok() && output.status.code != k_pytest_found_no_tests;
-    m_may_hide_tests = !has_gpu && (broken || !m_skipped_modules.empty());
-    if (broken && has_gpu) {
-      throw failure(
-          fmt::format("pytest cannot collect the tests ({}):\n{}{}", output.status.describe(),
-                      output.out.substr(output.out.size() -
-                                        std::min<std::size_t>(output.out.size(), 8 * k_kib)),
-                      output.err));
+      if (const std::string& problem = by_gpus.at(gets(test)).problem; !problem.empty()) {
+        throw failure(problem,
+                      "mark its tests with the GPUs that they need, as in @pytest.mark.gpus(2)");
+      }
+      m_skipped.push_back({test.id, Status::skipped,
+                           fmt::format("pytest lists it with {} GPUs, but not with the {} that it "
+                                       "asks for; see @pytest.mark.gpus",
+                                       all_gpus, gets(test))});
     }
   }
 
@@ -195,11 +247,13 @@ class PytestSuite : public Suite {
   fs::path m_python;
   TemporaryFolder m_scratch;
   std::vector<CollectedTest> m_tests;
-  std::vector<CaseResult> m_skipped_modules;
+  /// Modules and tests that no process gets.
+  std::vector<CaseResult> m_skipped;
   /// By the process's name.
   std::map<std::string, Strings> m_selections;
   bool m_may_hide_tests = false;
-  bool m_only_own_files = false;
+  /// Of each test in the latest processes.
+  double m_timeout = 0;
 };
 
 bool has_python_tests(const Products& build) {

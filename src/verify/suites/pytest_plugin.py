@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import faulthandler
+import functools
 import json
 import os
 from pathlib import Path
@@ -32,23 +33,37 @@ def forget_launches() -> None:
         ctypes.CDLL(recorder).cuda_ci_forget_launches()
 
 
+@pytest.hookimpl(hookwrapper=True)
+def pytest_cmdline_main(config: pytest.Config) -> Iterator[None]:
+    """Keep pytest-xdist from starting workers, which would share one lease and one record."""
+    if hasattr(config.option, "numprocesses"):
+        vars(config.option).update(numprocesses=0, dist="no", distload=False, tx=[])
+    yield
+
+
 def pytest_configure(config: pytest.Config) -> None:
     """Declare the marker by which a test asks for GPUs."""
     config.addinivalue_line("markers", "gpus(count): the test needs this many whole GPUs, or none")
 
 
+@functools.lru_cache(maxsize=1)
 def selected_tests() -> set[str]:
     """Return the tests that this process was given."""
     path = Path(os.environ["CUDA_CI_PYTEST_SELECTION"])
     return set(json.loads(path.read_text(encoding="utf-8")))
 
 
+@functools.lru_cache(maxsize=1)
+def selected_files() -> set[str]:
+    """Return the names of the files that hold those tests."""
+    return {Path(test.partition("::")[0]).name for test in selected_tests()} | {"__init__.py"}
+
+
 def pytest_ignore_collect(collection_path: Path) -> bool | None:
-    """Without a GPU, import no module but those of the selected tests."""
-    if not os.environ.get("CUDA_CI_PYTEST_ONLY_SELECTED_FILES") or collection_path.suffix != ".py":
+    """Import no module but those of the selected tests: another may need other GPUs."""
+    if not os.environ.get("CUDA_CI_PYTEST_SELECTION") or collection_path.suffix != ".py":
         return None
-    names = {Path(test.partition("::")[0]).name for test in selected_tests()}
-    return None if collection_path.name in {*names, "__init__.py"} else True
+    return None if collection_path.name in selected_files() else True
 
 
 def pytest_collectreport(report: pytest.CollectReport) -> None:

@@ -133,6 +133,7 @@ std::vector<TestProcess> ProcessSuite::processes(std::size_t /*slots*/, std::siz
   for (auto& test : chosen) {
     const Strings prefix = is_taken(test) ? rerun->prefix(test.name) : Strings();
     test.command.insert(test.command.begin(), prefix.begin(), prefix.end());
+    test.timeout = is_taken(test) ? rerun->timeout(test.timeout) : test.timeout;
   }
   return chosen;
 }

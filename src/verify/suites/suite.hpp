@@ -30,14 +30,14 @@ struct SuiteContext {
   /// The names in the setting `env`.
   Strings given_variables;
 
-  /// Both are known only just before the tests are listed.
-  bool has_gpu = false;
-  Strings gpu_uuids;
+  /// Those on which tests can run, if any. Known only just before the tests are listed.
+  std::vector<Gpu> gpus;
   /// The patterns of `verify.only` that a test has matched so far.
   mutable std::set<std::string> matched_patterns;
   /// Those of `verify.labels` that no test of CTest's has.
   mutable Strings unmatched_labels;
 
+  FileLockPool pool() const { return {options.lease_dir, gpus, options.slots}; }
   /// Whether `verify.only` lets a test run.
   bool selects(const std::string& name) const;
   /// The command that runs one test again, with `more` arguments.
@@ -49,6 +49,8 @@ struct Rerun {
   std::function<bool(const std::string&)> takes;
   /// The words to put before the command of the process with this name.
   std::function<Strings(const std::string&)> prefix;
+  /// The limit for a test whose usual one is given.
+  std::function<double(double)> timeout;
 };
 
 /// Tests of one kind, as far as the filters and the shard select them.
@@ -125,7 +127,7 @@ void show_progress(std::size_t number, const CaseResult& result);
 /// variables. Such tests run one at a time. GPUs are not among them, since leases give those.
 void allocate_resources(TestProcess& test, const Json& groups, const fs::path& specification);
 
-/// The hidden command that Bazel runs each test under: FOLDER SLOTS UUIDS one|all -- COMMAND...
+/// The hidden command that Bazel runs each test under: FOLDER SLOTS GPUS one|all -- COMMAND...
 inline constexpr const char* k_bazel_test_command = "__bazel-test";
 
 /// Leases a slot or all GPUs, and runs the test with a launch record of its target's own.

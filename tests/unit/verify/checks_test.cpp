@@ -75,19 +75,21 @@ TEST_CASE("a budget fails where it is passed, and where it matches nothing") {
   CHECK(contains(check_budgets(rows, {{"gem", {{"registers", 99}}}}).summary, "matches no kernel"));
 }
 
-TEST_CASE("only launches in tests that ran are evidence") {
+TEST_CASE("only launches of built kernels, in tests that ran, are evidence") {
   KernelCoverage coverage;
-  const auto verdict = [&](CaseResult::Status status, double least,
-                           const std::string& problem = "") {
+  const auto verdict = [&](const char* check, const CaseResult& result, double least = 0) {
     coverage = {};
-    const Checks tests{{.cases = {{.status = status, .kernels = {"_Z1av"}}}}};
-    return name_of(check_launches(tests, {holding("80")}, least, problem, coverage).verdict);
+    return name_of(
+        check_launches({{.name = check, .cases = {result}}}, {holding("80")}, least, coverage)
+            .verdict);
   };
-  CHECK(verdict(CaseResult::Status::passed, 50) == "passed");
+  CHECK(verdict("tests", {.kernels = {"_Z1av"}}, 50) == "passed");
   CHECK(coverage.unlaunched == Strings{"b()"});
-  CHECK(verdict(CaseResult::Status::passed, 51) == "failed");
-  CHECK(verdict(CaseResult::Status::skipped, 0) == "not-verified");
-  CHECK(verdict(CaseResult::Status::passed, 0, "no CUPTI") == "not-verified");
+  CHECK(verdict("tests", {.kernels = {"_Z1av"}}, 51) == "failed");
+  CHECK(verdict("tests", {.status = CaseResult::Status::skipped, .kernels = {"_Z1av"}}) ==
+        "not-verified");
+  CHECK(verdict("tests", {.kernels = {"sgemm", "(a graph)"}}) == "not-verified");
+  CHECK(verdict("kernels", {.kernels = {"compiled_apart"}}) == "passed");
 }
 
 }  // namespace cudaci

@@ -1,6 +1,7 @@
+#include "verify/sanitizer/sanitizer_log.hpp"
+
 #include "compiler/kernel_name.hpp"
 #include "unit/support.hpp"
-#include "verify/sanitizer/sanitizer.hpp"
 #include "verify/scheduler/output_watch.hpp"
 
 namespace cudaci {
@@ -23,8 +24,9 @@ TEST_CASE("one fault in many threads is one finding, in the new and the old form
                      "Error: process didn't terminate successfully\nERROR SUMMARY: 1,002 errors"},
                     ""));
     REQUIRE(log.findings.size() == 1);
-    CHECK((log.findings[0].file == "/src/k.cu" && log.findings[0].line == 12 &&
-           log.findings[0].function == "add(float *, int)" && log.findings[0].count == 2));
+    const DevicePlace& read = log.findings[0].places.at(0);
+    CHECK((read.file == "/src/k.cu" && read.line == 12 && read.function == "add(float *, int)" &&
+           log.findings[0].count == 2));
     CHECK((log.reported == 1002 && log.tool_error.empty()));
   }
 }
@@ -33,10 +35,38 @@ TEST_CASE("a race is a finding even as a warning, and the tool's own errors are 
   const SanitizerLog race = log_of(
       "Warning: Race reported between Write access at k()+0x10\n    and Read access at k()+0x20 [4 "
       "hazards]\n\nRACECHECK SUMMARY: 1 hazard displayed (0 errors, 1 warning)");
-  CHECK((race.findings.size() == 1 && race.findings[0].function == "k()" && race.reported == 1));
+  CHECK((race.findings.size() == 1 && race.findings[0].places.at(1).function == "k()" &&
+         race.reported == 1));
   const SanitizerLog refused = log_of("Error: Device not supported.\nERROR SUMMARY: 1 error");
   CHECK((refused.findings.empty() && !refused.tool_error.empty()));
   CHECK(!SanitizerLog::parse("ERROR SUMMARY: 0 errors\n").reported);
+}
+
+TEST_CASE("any line that is not understood prevents a pass, wherever it stands") {
+  const Strings clean{"========= COMPUTE-SANITIZER",
+                      "========= LEAK SUMMARY: 0 bytes leaked in 0 allocations",
+                      "=========", "========= ERROR SUMMARY: 0 errors"};
+  CHECK(SanitizerLog::parse(join(clean, "\n")).tool_error.empty());
+  for (const std::string odd : {"========= Warning: results might be off", "a line with no prefix",
+                                "========= ERROR SUMMARY: 3 errors were skipped (overflow).",
+                                "========= Error: couldn't find exit code."}) {
+    for (std::size_t place = 0; place <= clean.size(); ++place) {
+      Strings lines = clean;
+      lines.insert(lines.begin() + static_cast<std::ptrdiff_t>(place), odd);
+      CHECK(SanitizerLog::parse(join(lines, "\n")).tool_error ==
+            replace_all(odd, "========= ", ""));
+    }
+  }
+}
+
+TEST_CASE("a record with a place in device code is a finding, whatever its headline") {
+  const SanitizerLog log = log_of(
+      "A fault of next year\n    at helper+0x30\n    Device Frame: k()+0x10 in /src/k.cu:7\n\n"
+      "Deadlock detected in a wait called by threads starting at (0,0,0) in block (0,0,0), (active "
+      "mask: 0x1), barrier address: 0x0 at k()+0x20 in /src/k.cu:9");
+  REQUIRE(log.findings.size() == 2);
+  CHECK(log.findings[0].identity() == "A fault of next year|helper|k.cu:7");
+  CHECK(log.findings[1].identity() == "Deadlock detected in a wait|k.cu:9");
 }
 
 TEST_CASE("a kernel's name is taken apart at the right brackets") {

@@ -1,0 +1,59 @@
+#include "verify/sanitizer/sanitizer.hpp"
+#include "verify/suites/launch_evidence.hpp"
+#include "verify/verify.hpp"
+
+namespace cudaci {
+namespace {
+
+Check try_sanitizer(SanitizerTool tool, const fs::path& program, const GpuPool& pool,
+                    const Environment& environment) {
+  const TemporaryFolder logs;
+  const SanitizerCommand command({tool}, program, environment, logs.path());
+  std::string problem = command.miss_of_canary(pool);
+  if (problem.empty()) {
+    problem = command.false_alarm(pool);
+  }
+  if (problem.empty()) {
+    return {.name = name_of(tool),
+            .summary = "a good kernel is clean, and the seeded fault is caught"};
+  }
+  Check check = Check::beyond_runner(name_of(tool), problem);
+  for (const auto& log : list_folder(logs.path())) {
+    constexpr std::size_t shown = 1500;
+    append(check.details, split(read_file_start(log, shown), "\n"));
+  }
+  return check;
+}
+
+}  // namespace
+
+Checks self_test_gpus(const GpuProbe& gpus, const VerifyOptions& options,
+                      const ToolFinder& tool_root, const Environment& environment) {
+  if (const auto missing = missing_gpu(gpus)) {
+    return {*missing};
+  }
+  const GpuSurvey& survey = gpus.working();
+  Checks checks{
+      {.name = "gpu", .summary = "a good kernel gives the right result on " + survey.describe()}};
+  if (const std::size_t broken = gpus.listed().gpus.size() - survey.gpus.size(); broken > 0) {
+    checks[0] = Check::beyond_runner(
+        "gpu", fmt::format("{}, but not on {} more", checks[0].summary, broken));
+  }
+  const FileLockPool pool(options.lease_dir, survey.gpus, options.slots);
+  const LaunchRecorder recorder({}, [&] { return tool_root("cupti"); }, pool, environment);
+  checks.push_back(recorder.problem().empty()
+                       ? Check{.name = "launches", .summary = "the launch of a kernel is recorded"}
+                       : recorder_cannot(recorder.problem()));
+  try {
+    const fs::path program = tool_root("sanitizer") / "bin/compute-sanitizer";
+    for (const auto& name : names_of(SanitizerTool())) {
+      checks.push_back(try_sanitizer(parse_name<SanitizerTool>(name).value_or(SanitizerTool()),
+                                     program, pool, environment));
+    }
+  } catch (const Error& problem) {
+    checks.push_back(Check::beyond_runner("sanitizers", problem.what(), problem.hint()));
+  }
+  return checks;
+}
+
+}  // namespace cudaci
