@@ -145,6 +145,13 @@ def gpu(ci, toolkit_with_stand_ins):
     return ci
 
 
+@pytest.fixture
+def jit(gpu):
+    """The same, for a project that builds no kernel."""
+    gpu.env.update(CUDA_CI_BUILD_JIT="true", CUDA_CI_JSON="true")
+    return gpu
+
+
 @pytest.fixture(scope="session")
 def made_once():
     """Gives the file of that name among the test data, after `command` has made it if need be."""

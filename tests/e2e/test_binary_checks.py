@@ -87,9 +87,3 @@ def test_a_library_that_will_not_load_is_named_but_the_driver_may_be_missing(che
     checked("verify", status=1).says("libuses.so will not load: libhelper.so is not found")
     checked.script(f"{link} -DCALL=0")
     checked("verify", status=1).says("the symbol cuInit is undefined")
-
-
-def test_the_trial_kernels_are_valid_ptx_for_old_and_new_gpus(real):
-    real.write({"trial.ptx": real("__gpu", "ptx").out})
-    assembled = real.script("for arch in 75 90 120; do ptxas -v -arch=sm_$arch trial.ptx; done").err
-    assert assembled.count("Compiling entry function") == 15

@@ -204,7 +204,25 @@ def test_bazel_runs_single_and_multi_gpu_targets_apart(gpu, bazel):
         "//:one": "passed",
         "//:every": "failed",
     }
-    assert [(gpu.project / name).read_text().count("GPU-") for name in ("one", "every")] == [1, 2]
+    assert [len((gpu.project / n).read_text().split(",")) for n in ("one", "every")] == [1, 2]
+
+
+def test_each_shard_of_a_bazel_test_has_its_own_sanitizer_log_and_more_time(gpu, bazel):
+    copy_example("bazel", gpu.project)
+    (gpu.project / "cuda-ci.yml").unlink()
+    # The faulty shard is not the last to end.
+    script = """
+        #!/bin/sh
+        touch "$TEST_SHARD_STATUS_FILE"
+        echo "$TEST_TIMEOUT" >>"$SEEN/timeouts"
+        if [ "$TEST_SHARD_INDEX" = 0 ]; then "$LAUNCH" fault_memcheck; else "$LAUNCH" slow; fi
+    """
+    rule = 'program_test(name="t", program="t.sh", shard_count=3)'
+    gpu.write({"t.sh": script, "BUILD": f'load(":program_test.bzl", "program_test")\n{rule}'})
+    gpu.env["CUDA_CI_VERIFY_ENV"] = f"SEEN={gpu.project},LAUNCH={gpu.env['LAUNCH']}"
+    result = bazel("run", "--json", "--verify-sanitizers", "memcheck", "--verify-timeout", "100s", status=1)
+    assert "Invalid __global__ write" in result.tests("memcheck")["//:t"]["message"]
+    assert (gpu.project / "timeouts").read_text().split() == ["100"] * 3 + ["1000"] * 3
 
 
 @pytest.mark.parametrize(

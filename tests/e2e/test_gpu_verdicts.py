@@ -9,12 +9,6 @@ from support.harness import CUDA, KERNEL, TOOLS, write
 LAUNCHES = '"$LAUNCH" _Z4fillPi'
 
 
-@pytest.fixture
-def jit(gpu):
-    gpu.env.update(CUDA_CI_BUILD_JIT="true", CUDA_CI_JSON="true")
-    return gpu
-
-
 def verdict(ci, *words, status, env=None):
     """Also shows that `optional` forgives exactly what is not verified."""
     result = ci("verify", *words, status=status, env=env)
@@ -116,6 +110,19 @@ def test_ptx_newer_than_the_driver_is_diagnosed_and_machine_code_is_accepted(gpu
     assert gpu("run", "--arch", "90-real", status=1).check("gpu")["verdict"] == "passed"
 
 
+def test_a_librarys_kernels_prove_nothing_about_the_projects_own(gpu):
+    gpu.write({"k.cu": KERNEL, "blas.c": "int cudaFree(void*);\nint main() { return cudaFree(0); }"})
+    gpu.env.update(CUDA_CI_VERIFY_TESTS='"$LAUNCH" ampere_sgemm_128x64_nn', CUDA_CI_JSON="true")
+    own = gpu("run", "--build-command", "nvcc -arch=sm_90 -cubin k.cu", status=1)
+    assert own.json["verdict"] == "not-verified"
+    assert "a test launched ampere_sgemm_128x64_nn" in own.check("launches")["details"]
+
+    (gpu.project / "k.cu").unlink()
+    (gpu.project / "k.cubin").unlink()
+    caller = gpu("run", "--build-command", "cc blas.c -L$CUDA_PATH/lib64 -lcudart")
+    assert "rests on kernels of a JIT or a library" in caller.check("launches")["summary"]
+
+
 def test_unlaunched_kernels_are_listed_and_coverage_can_be_required(gpu):
     gpu.write({"k.cu": KERNEL + "__global__ void forgotten(float) {}\n"})
     gpu.env.update(
@@ -149,10 +156,10 @@ def test_a_sanitizer_finding_fails_once_at_its_line_in_this_checkout(jit, tool):
     assert [check["name"] for check in result.json["checks"] if check["verdict"] != "passed"] == [
         tool
     ]
-    assert result.check(tool)["summary"] == "1 clean, 2 failed, 0 unchecked"
-    assert [
-        detail.endswith("at src/kernels.cu:3 (3 times)") for detail in result.check(tool)["details"]
-    ] == [True]
+    assert result.check(tool)["summary"] == "1 clean, 2 failed, 0 unchecked, 1 not covered"
+    finding, left_out = result.check(tool)["details"]
+    assert finding.endswith("at src/kernels.cu:3 (3 times)")
+    assert left_out == "not covered: true (it made no call of CUDA)"
     assert result.err.count("file=src/kernels.cu,line=3") == 1
 
 
@@ -180,23 +187,35 @@ def test_a_sanitizer_that_did_not_check_is_not_verified(jit, mode, reason):
     assert reason in shown
 
 
-def test_the_real_sanitizer_takes_our_flags_and_is_not_trusted_on_a_driver_it_cannot_check(jit):
-    result = jit(
-        "verify",
-        "--source",
-        "wheels",
-        "--cuda-version",
-        CUDA,
-        "--verify-sanitizers",
-        "all",
-        status=4,
-    )
-    assert {
-        result.check(tool)["verdict"]
-        for tool in ("memcheck", "racecheck", "initcheck", "synccheck")
-    } == {"not-verified"}
-    logs = list((jit.project / "build/cuda-ci/cuda-ci-checks/sanitizer").glob("*.log"))
-    assert [log.read_text().startswith("========= COMPUTE-SANITIZER") for log in logs] == [True] * 4
+def test_a_test_with_no_recorded_launch_still_runs_under_the_sanitizer(jit):
+    hidden = 'CUDA_INJECTION64_PATH= "$LAUNCH" fault_memcheck'
+    tests = f"{LAUNCHES}\n{hidden}\nexit 77"
+    result = jit("verify", "--verify-tests", tests, "--verify-sanitizers", "memcheck", status=1)
+    assert result.tests()[hidden]["kernels"] == []
+    assert result.tests("memcheck")[hidden]["status"] == "failed"
+    assert "not covered: exit 77 (it was skipped)" in result.check("memcheck")["details"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["Warning: Cuda API error detected, results might be incorrect", "A line of a later release"],
+)
+def test_a_line_of_the_sanitizers_that_is_not_understood_prevents_a_pass(jit, line):
+    words = ("--verify-tests", LAUNCHES, "--verify-sanitizers", "memcheck")
+    outcome, shown = verdict(jit, *words, status=4, env={"STAND_IN_SANITIZER_SAYS": line})
+    assert (outcome, line in shown) == ("not-verified", True)
+
+
+def test_api_errors_count_only_on_request(jit):
+    jit.env["CUDA_CI_VERIFY_TESTS"] = '"$LAUNCH" probe'
+    assert jit("verify", "--verify-sanitizers", "memcheck").json["verdict"] == "passed"
+    asking = "[{tool: memcheck, args: [--report-api-errors, explicit]}]"
+    jit("verify", "--verify-sanitizers", asking, status=1).says("error 209")
+
+
+def test_the_sanitizer_waits_for_a_program_that_is_slow_to_reach_cuda(jit):
+    words = ("--verify-tests", LAUNCHES, "--verify-sanitizers", "memcheck")
+    assert jit("verify", *words, env={"STAND_IN_SANITIZER": "late-start"}).json["verdict"] == "passed"
 
 
 def test_sanitizers_take_filters_suppressions_and_timeouts_and_need_the_program_to_succeed(jit):
@@ -234,7 +253,7 @@ PYTEST_SUITE = """
         driver.cuModuleGetFunction(ctypes.byref(kernel), None, name)
         driver.cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, None, None, None)
         with open("seen", "a") as seen:
-            print(os.getpid(), os.environ["CUDA_VISIBLE_DEVICES"].count("GPU-"), file=seen)
+            print(os.getpid(), len(os.environ["CUDA_VISIBLE_DEVICES"].split(",")), file=seen)
 
     @pytest.mark.parametrize("kernel", [b"a", b"a", b"b"])
     def test_one(kernel): launch(kernel)

@@ -123,6 +123,12 @@ def test_each_faulty_variant_is_caught_for_the_right_reason(checks):
     checks("verify", "--arch", "90", "--gpu", "off", status=1).says("zeros would pass")
 
 
+def test_static_shared_memory_counts_towards_the_need_to_opt_in(adder):
+    make_twins(adder, ["add"])
+    configure(adder, {**ADD, "shared": 32768})
+    assert adder("run", env={"STAND_IN_STATIC_SHARED": 32768}).json["verdict"] == "passed"
+
+
 def test_every_kind_of_file_reference_fill_and_type(adder):
     make_twins(adder, ["add", "widen"])
     adder.script("nvcc -arch=sm_90 -ptx k.cu; nvcc -arch=sm_90 -cubin k.cu")

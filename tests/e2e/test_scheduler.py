@@ -36,11 +36,11 @@ def company(runner):
     """For each start of a test, its name and the names that then hold each of its GPUs."""
     holders = {}
     for line in runner.env["EVENTS"].read_text().splitlines():
-        sign, name, uuids = line.split()
-        for uuid in uuids.split(","):
-            holders.setdefault(uuid, []).append(name) if sign == "+" else holders[uuid].remove(name)
+        sign, name, numbers = line.split()
+        for number in numbers.split(","):
+            holders.setdefault(number, []).append(name) if sign == "+" else holders[number].remove(name)
         if sign == "+":
-            yield name, {uuid: list(holders[uuid]) for uuid in uuids.split(",")}
+            yield name, {number: list(holders[number]) for number in numbers.split(",")}
 
 
 def test_two_runners_at_once_never_exceed_the_slots_and_whole_gpus_are_alone(runner):
@@ -78,7 +78,7 @@ def test_a_lease_dies_with_its_holder(runner):
 
 def test_tests_stay_inside_the_inherited_devices(runner):
     runner(*suite(("small", 8, 1, 0.1)), env={"CUDA_VISIBLE_DEVICES": "2,1"})
-    assert {uuid[:6] for _, gpus in company(runner) for uuid in gpus} == {"GPU-01", "GPU-02"}
+    assert {number for _, gpus in company(runner) for number in gpus} == {"1", "2"}
 
 
 def test_a_test_for_more_gpus_than_there_are_is_not_verified(runner):

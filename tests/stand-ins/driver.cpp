@@ -3,11 +3,16 @@
 //   STAND_IN_GPUS=90,80 (one capability each)   STAND_IN_DRIVER=13000   STAND_IN_MEMORY=BYTES
 //   STAND_IN_INIT_ERROR, STAND_IN_LAUNCH_ERROR (CUresults)   STAND_IN_MICROSECONDS (of a launch)
 //   STAND_IN_TRACE (a file to which each launch's name is appended)
+//   STAND_IN_EXCLUSIVE (a folder for locks; each GPU then takes one process at a time)
+//   STAND_IN_STATIC_SHARED (the bytes of static shared memory that a project's kernels have)
 
 #include "driver.hpp"
 
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/file.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <cstring>
@@ -25,6 +30,7 @@ struct Device {
 };
 
 Callback g_callback = nullptr;
+int g_dynamic_shared_limit = 0;
 
 std::string setting(const char* name, const char* otherwise = "") {
   const char* value = std::getenv(name);
@@ -40,23 +46,29 @@ std::vector<std::string> items(const std::string& list) {
   return found;
 }
 
-/// As in the real driver, a bad entry of CUDA_VISIBLE_DEVICES hides the rest.
+/// As in the real driver, numbers count the fastest first unless PCI order is asked for, and a bad
+/// entry of CUDA_VISIBLE_DEVICES hides the rest.
 std::vector<Device> visible_devices() {
   std::vector<Device> all;
   for (const auto& capability : items(setting("STAND_IN_GPUS", "90"))) {
     all.push_back({static_cast<int>(all.size()), std::stoi(capability)});
   }
+  std::vector<Device> ordered = all;
+  if (setting("CUDA_DEVICE_ORDER") != "PCI_BUS_ID") {
+    std::ranges::stable_sort(ordered, std::greater(), &Device::capability);
+  }
   if (std::getenv("CUDA_VISIBLE_DEVICES") == nullptr) {
-    return all;
+    return ordered;
   }
   std::vector<Device> visible;
   for (const auto& entry : items(setting("CUDA_VISIBLE_DEVICES"))) {
+    const bool is_uuid = entry.starts_with("GPU-");
     const std::size_t number =
-        entry.starts_with("GPU-") ? std::stoul(entry.substr(4, 2), nullptr, 16) : std::stoul(entry);
+        is_uuid ? std::stoul(entry.substr(4, 2), nullptr, 16) : std::stoul(entry);
     if (number >= all.size()) {
       break;
     }
-    visible.push_back(all[number]);
+    visible.push_back(is_uuid ? all[number] : ordered[number]);
   }
   return visible;
 }
@@ -132,7 +144,34 @@ int cuDeviceTotalMem_v2(std::size_t* bytes, int) {
 }
 
 int cuDeviceGetAttribute(int* value, int attribute, int device) {
-  *value = attribute == 75 ? device_at(device).capability / 10 : device_at(device).capability % 10;
+  switch (attribute) {
+    case 20:  // The compute mode
+      *value = setting("STAND_IN_EXCLUSIVE").empty() ? 0 : 3;
+      return 0;
+    case 75:
+      *value = device_at(device).capability / 10;
+      return 0;
+    case 76:
+      *value = device_at(device).capability % 10;
+      return 0;
+    default:
+      return 1;
+  }
+}
+
+int cuDevicePrimaryCtxRetain(void**, int device) {
+  constexpr int device_unavailable = 46;
+  const std::string folder = setting("STAND_IN_EXCLUSIVE");
+  if (folder.empty()) {
+    return 0;
+  }
+  const std::string lock = folder + "/" + std::to_string(device_at(device).number);
+  const int file = ::open(lock.c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0600);
+  return ::flock(file, LOCK_EX | LOCK_NB) == 0 ? 0 : device_unavailable;
+}
+
+int cuFuncSetAttribute(void*, int, int bytes) {
+  g_dynamic_shared_limit = bytes;
   return 0;
 }
 
@@ -143,9 +182,13 @@ int cuModuleGetFunction(void** function, void*, const char* name) {
 }
 
 int cuLaunchKernel(void* function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned, void*,
+                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared, void*,
                    void** arguments, void**) {
   const std::string& name = *static_cast<std::string*>(function);
+  const int without_opt_in = 48 * 1024 - std::stoi(setting("STAND_IN_STATIC_SHARED", "0"));
+  if (static_cast<int>(shared) > std::max(without_opt_in, g_dynamic_shared_limit)) {
+    return 1;
+  }
   const int result = std::stoi(setting("STAND_IN_LAUNCH_ERROR", "0"));
   if (const std::string trace = setting("STAND_IN_TRACE"); !trace.empty()) {
     std::ofstream(trace, std::ios::app) << name << '\n';
@@ -191,11 +234,10 @@ int cuEventElapsedTime(float* milliseconds, void*, void*) {
 
 int cuCtxSetCurrent(void*) { return 0; }
 int cuCtxSynchronize() { return 0; }
-int cuDevicePrimaryCtxRetain(void**, int) { return 0; }
 int cuEventCreate(void**, unsigned) { return 0; }
 int cuEventRecord(void*, void*) { return 0; }
-int cuFuncSetAttribute(void*, int, int) { return 0; }
 int cuMemFree_v2(void*) { return 0; }
 int cuModuleLoadData(void**, const void*) { return 0; }
+int cuModuleLoadDataEx(void**, const void*, unsigned, int*, void**) { return 0; }
 }
 // NOLINTEND(readability-identifier-naming, readability-named-parameter)

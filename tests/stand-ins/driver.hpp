@@ -16,6 +16,7 @@ using Callback = void (*)(void*, int, std::uint32_t, const CallbackData*);
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 int cuInit(unsigned flags);
+int cuDevicePrimaryCtxRetain(void** context, int device);
 int cuModuleGetFunction(void** function, void* module, const char* name);
 int cuLaunchKernel(void* function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,

@@ -30,6 +30,21 @@ __global__ void hang(volatile int* data) {
   }
 }
 
+__global__ void captured(int* data) { data[threadIdx.x] = 1; }
+
+bool run_graph(int* data) {
+  cudaStream_t stream = nullptr;
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t runnable = nullptr;
+  cudaStreamCreate(&stream);
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  captured<<<1, k_threads, 0, stream>>>(data);
+  cudaStreamEndCapture(stream, &graph);
+  cudaGraphInstantiate(&runnable, graph);
+  return cudaGraphLaunch(runnable, stream) == cudaSuccess &&
+         cudaStreamSynchronize(stream) == cudaSuccess;
+}
+
 int main(int, char** argv) {
   const std::string name = argv[1];
   int* data = nullptr;
@@ -53,6 +68,9 @@ int main(int, char** argv) {
   }
   if (name == "hang") {
     hang<<<1, 1>>>(data);
+  }
+  if (name == "graph" && !run_graph(data)) {
+    return 1;
   }
   cudaFree(data);
 }
