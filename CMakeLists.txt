@@ -23,6 +23,7 @@ add_link_options(-Wl,--gc-sections -Wl,--as-needed)
 
 include(cmake/Dependencies.cmake)
 include(cmake/DefaultIndex.cmake)
+include(cmake/DefaultConda.cmake)
 configure_file(cmake/build_info.hpp.in generated/build_info.hpp @ONLY)
 include_directories(src ${PROJECT_BINARY_DIR}/generated)
 

@@ -112,7 +112,7 @@ inputs:
   arch:
     description: "GPU architectures to build for and to check, such as 80, 90a or native. Default: the project decides."
   host-compiler:
-    description: "The C++ compiler behind nvcc. Default: the first that this nvcc accepts."
+    description: "The C++ compiler behind nvcc, or gcc@13 for a supplied one. Default: the first that this nvcc accepts, else a supplied one."
   python:
     description: "A Python program or environment. Default: the active environment's, else python3."
   env:
@@ -131,6 +131,8 @@ inputs:
     description: "A package index, or a folder of wheels. Default: the one that pip or uv would use."
   archives-url:
     description: "NVIDIA's archive site, or a mirror of it. Default: https://developer.download.nvidia.com/compute."
+  conda-url:
+    description: "A mirror of conda-forge, from which a missing compiler, make or ccache comes. Default: conda-forge itself."
   store:
     description: "The folder for toolchains and the compiler cache. Default: the runner's tool cache, else the XDG cache folder."
   store-size:
@@ -151,6 +153,8 @@ inputs:
     description: "Shell commands to run before the build, in the toolchain's environment."
   build-command:
     description: "Shell commands that are the build."
+  build-after:
+    description: "Shell commands to run between the build and the checks. Wheels that they write replace the built ones."
   build-args:
     description: "More arguments for CMake's configure step, pip, uv, Bazel, make or meson."
   build-preset:
@@ -158,7 +162,7 @@ inputs:
   build-targets:
     description: "The targets to build. Default: all."
   build-generator:
-    description: "The CMake generator. Default: the preset's, else Ninja if it is installed."
+    description: "The CMake generator. Default: the preset's, else Ninja unless there is only make."
   build-dir:
     description: "The build folder. Default: the preset's, else build/cuda-ci."
   build-import:
@@ -202,9 +206,9 @@ inputs:
   cache-remote-read-only:
     description: "Never write to remote storage. auto: for pull requests. One of auto, true, false. Default: auto."
   cache-ccache-url:
-    description: "The archive from which to get ccache if PATH has none. Default: its makers' static build."
+    description: "An archive from which to get ccache if PATH has none. Default: conda-forge's package."
   cache-ccache-sha256:
-    description: "The SHA-256 of the ccache program in that archive. Default: that of the pinned release."
+    description: "The SHA-256 of the ccache program in that archive. Default: that of its makers' static build of 4.13.4."
   gpu:
     description: "Whether a run needs a GPU to succeed. One of required, optional, off. Default: required."
   verify-tests:

@@ -38,7 +38,7 @@ folder(8 builders USES base/text base/os base/formats model compiler machine pac
 folder(8 bundle USES base/text base/os base/formats model compiler project toolchain)
 folder(8 container USES base/os model packages gpu store)
 folder(8 report USES base/text base/os model compiler environment)
-folder(8 verify/binaries USES base/text base/os base/formats model compiler machine project gpu)
+folder(8 verify/binaries USES base/text base/os base/formats model compiler machine packages project gpu)
 folder(8 verify/scheduler USES base/text base/os model gpu)
 folder(9 verify/suites USES base/text base/os model compiler machine project gpu verify/scheduler verify/binaries)
 folder(10 verify/kernels USES base/text base/os base/formats model base/archive compiler project gpu verify/scheduler
@@ -59,7 +59,8 @@ foreach(target base_text base_os compiler launcher)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
 endforeach()
 set_source_files_properties(base/text/expression.cpp base/text/suggest.cpp base/text/units.cpp base/os/bugs.cpp
-                            base/os/log.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+                            base/os/log.cpp base/os/library_interface.cpp base/os/stub_writer.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(verify/kernels/comparison.cpp base/formats/element_type.cpp PROPERTIES
                             COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
@@ -77,6 +78,7 @@ add_dependencies(store cuda-ci-launcher)
 add_dependencies(verify_suites cuda-ci-recorder)
 embed(store/launcher_image.cpp ${PROJECT_BINARY_DIR}/cuda-ci-launcher)
 embed(verify/suites/launch_evidence.cpp ${PROJECT_BINARY_DIR}/libcuda-ci-recorder.so)
+embed(packages/shipped_pins.cpp ${CMAKE_CURRENT_SOURCE_DIR}/packages/host_tools.lock)
 embed(verify/suites/pytest.cpp ${CMAKE_CURRENT_SOURCE_DIR}/verify/suites/pytest_plugin.py)
 embed(verify/kernels/reference.cpp ${CMAKE_CURRENT_SOURCE_DIR}/verify/kernels/reference_runner.py)
 

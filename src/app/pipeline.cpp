@@ -15,6 +15,13 @@ std::string build_summary(const Products& build) {
                                                            : "it succeeded";
 }
 
+Compiling compiling_in(const Plan& plan) {
+  if (plan.is_prebuilt()) {
+    return plan.settings.build.jit ? Compiling::later : Compiling::never;
+  }
+  return plan.stages.build ? Compiling::now : Compiling::later;
+}
+
 }  // namespace
 
 Pipeline::Pipeline(const Invocation& invocation, Settings settings, Stages stages, Report& report)
@@ -89,9 +96,9 @@ Toolchain Pipeline::obtain_toolchain() {
     toolchain = install_run_time(*bundle, plan.store, plan.resolver);
   } else {
     const ToolchainRequest request = toolchain_request(plan);
-    toolchain = complete_toolchain(request.source.obtain(request, plan.store, plan.resolver),
-                                   request, plan.compilers, plan.gpus, plan.store,
-                                   plan.stages.build && !plan.is_prebuilt());
+    toolchain =
+        complete_toolchain(request.source.obtain(request, plan.store, plan.resolver), request,
+                           plan.compilers, plan.tools, plan.gpus, plan.store, compiling_in(plan));
   }
   if (bundle != nullptr) {
     toolchain.architectures = bundle->architectures;
@@ -110,10 +117,11 @@ const Setup& Pipeline::set_up() {
     Annotations none;
     system->prepare({build, Toolchain(), plan().environment, system_processes(), none});
   }
-  const Toolchain toolchain = obtain_toolchain();
-  const bool has_wheels = m_prebuilt && !m_prebuilt->output.wheels.empty();
-  return m_report.setup.emplace(set_up_environment(
-      environment_request(plan(), toolchain, has_wheels), toolchain, plan().store));
+  Toolchain toolchain = obtain_toolchain();
+  const EnvironmentRequest request =
+      environment_request(plan(), toolchain, m_prebuilt && !m_prebuilt->output.wheels.empty());
+  toolchain.supplied = plan().tools.supplied();
+  return m_report.setup.emplace(set_up_environment(request, toolchain, plan().store));
 }
 
 Products Pipeline::obtain_products(const Setup& setup) {

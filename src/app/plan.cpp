@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "build_info.hpp"
 #include "project/git.hpp"
 #include "project/python_project.hpp"
 #include "toolchain/requirements.hpp"
@@ -77,7 +78,11 @@ ResolverOptions resolver_options(const Plan& plan) {
       settings.index_url.empty() ? default_index_url(plan.environment) : settings.index_url;
   plan.invocation.secrets.add_those_in(index);
   return {
-      settings.project, index, settings.archives_url, settings.locked,
+      settings.project,
+      index,
+      settings.archives_url,
+      settings.conda_url.empty() ? std::string(k_default_conda_url) : settings.conda_url,
+      settings.locked,
       [&plan](const Version& release) { return objection_to(release, plan.compilers, plan.gpus); }};
 }
 
@@ -118,6 +123,26 @@ bool Plan::uses_torch() const {
   const bool is_package = system != nullptr && system->output == BuildSystem::Output::wheels;
   return settings.cuda_version == "torch" ||
          (is_package && PythonProject::read(settings.project).uses_torch);
+}
+
+fs::path Plan::ccache() {
+  const auto supply = [&](const HttpClient& impatient) {
+    return tools.packages_of("ccache").empty()
+               ? fs::path()
+               : tools.supply("ccache", "there is no ccache 4.7 or later on PATH",
+                              *resolver.registries_through(impatient))
+                         .root /
+                     "bin/ccache";
+  };
+  return obtain_ccache(
+      {settings.cache, http.options(), environment, invocation.secrets, settings.conda_url, supply},
+      store);
+}
+
+ToolNeeds Plan::tool_needs() const {
+  return settings.prebuilt.empty()
+             ? tools_for_build(named_build_system(settings).first, settings.build, environment)
+             : ToolNeeds();
 }
 
 fs::path Plan::build_folder() const {

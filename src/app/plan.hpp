@@ -5,6 +5,7 @@
 #include "bundle/bundle.hpp"
 #include "container/container.hpp"
 #include "machine/host_compilers.hpp"
+#include "toolchain/host_tools.hpp"
 #include "toolchain/sources/source.hpp"
 #include "verify/verify.hpp"
 
@@ -36,6 +37,7 @@ struct Plan {
   HostCompilers compilers;
   HttpClient http;
   Resolver resolver;
+  HostTools tools{store, resolver};
 
   bool is_prebuilt() const { return !settings.prebuilt.empty() && (stages.build || stages.verify); }
   bool builds_wheels() const {
@@ -47,9 +49,9 @@ struct Plan {
   fs::path build_folder() const;
   fs::path cache_folder() const { return compiler_cache_folder(settings.cache, store); }
   /// Empty, after a warning, if there is none to be had.
-  fs::path ccache() const {
-    return obtain_ccache(settings.cache, store, http.options(), environment, invocation.secrets);
-  }
+  fs::path ccache();
+  /// What the project's build starts, also for a command that builds nothing.
+  ToolNeeds tool_needs() const;
 };
 
 // What each stage is handed.
@@ -58,8 +60,7 @@ ToolchainRequest toolchain_request(const Plan& plan);
 /// What that needs from the registries; nothing if its source needs nothing.
 std::optional<Request> packages_request(const Plan& plan);
 /// `has_wheels` is for a build from elsewhere.
-EnvironmentRequest environment_request(const Plan& plan, const Toolchain& toolchain,
-                                       bool has_wheels);
+EnvironmentRequest environment_request(Plan& plan, const Toolchain& toolchain, bool has_wheels);
 BuildRequest build_request(const Plan& plan);
 BundleRequest bundle_request(const Plan& plan, const Setup& setup);
 VerifyRequest verify_request(Plan& plan, const Setup& setup, const Products& build);

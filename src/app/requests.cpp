@@ -52,6 +52,10 @@ Environment test_environment(const Plan& plan, const Setup& setup, const Product
       exports.prepend("LD_LIBRARY_PATH", binary.parent_path());
     }
   }
+  if (const fs::path carried = build.project.parent_path() / bundle_format::k_run_time;
+      build.from_bundle && is_folder(carried)) {
+    exports.prepend("LD_LIBRARY_PATH", carried);
+  }
   exports.set(k_build_folder_variable, build.folder);
   return exports.environment().with(plan.settings.verify.env);
 }
@@ -87,7 +91,8 @@ Paths folders_to_share(const Plan& plan) {
         environment.path("GITHUB_STEP_SUMMARY")}) {
     folders.push_back(file.parent_path());
   }
-  for (const auto& place : {settings.index_url, settings.archives_url, settings.prebuilt}) {
+  for (const auto& place :
+       {settings.index_url, settings.archives_url, settings.conda_url, settings.prebuilt}) {
     if (!place.empty() && is_present(settings.project / place)) {
       folders.push_back(absolute_from(settings.project, place));
     }
@@ -100,16 +105,17 @@ Paths folders_to_share(const Plan& plan) {
 ToolchainRequest toolchain_request(const Plan& plan) {
   const Settings& settings = plan.settings;
   const bool uses_torch = plan.uses_torch();
-  return {choose_source(settings.source, plan.environment),
-          settings.cuda_version,
-          settings.components,
-          settings.arch,
-          settings.toolkit_image,
-          plan.environment,
-          plan.python,
-          uses_torch,
-          uses_torch && plan.builds_wheels() &&
-              PythonProject::read(settings.project).uses_setuptools()};
+  return {
+      choose_source(settings.source, plan.environment),
+      settings.cuda_version,
+      settings.components,
+      settings.arch,
+      settings.toolkit_image,
+      plan.environment,
+      plan.python,
+      uses_torch,
+      uses_torch && plan.builds_wheels() && PythonProject::read(settings.project).uses_setuptools(),
+      plan.tool_needs()};
 }
 
 std::optional<Request> packages_request(const Plan& plan) {
@@ -117,8 +123,7 @@ std::optional<Request> packages_request(const Plan& plan) {
   return request.source.packages != nullptr ? request.source.packages(request) : std::nullopt;
 }
 
-EnvironmentRequest environment_request(const Plan& plan, const Toolchain& toolchain,
-                                       bool has_wheels) {
+EnvironmentRequest environment_request(Plan& plan, const Toolchain& toolchain, bool has_wheels) {
   const Settings& settings = plan.settings;
   EnvironmentRequest request{plan.environment,
                              settings.env,

@@ -1,5 +1,6 @@
 #include "base/os/log.hpp"
 #include "builders/build_system.hpp"
+#include "builders/python_setup.hpp"
 #include "builders/unit_ledger.hpp"
 #include "compiler/protocol.hpp"
 #include "project/build_folder.hpp"
@@ -145,6 +146,10 @@ Products build_project(const BuildSystem& system, const std::string& name,
   try {
     runner.run_scripts("build.before", request.options.before);
     system.build(runner, output);
+    run_after_build(runner, output);
+    if (!output.wheels.empty()) {
+      install_wheels(runner, output.wheels);
+    }
     build_kernel_images(runner, output);
   } catch (const Error&) {
     // It may have failed before it got to discard what was there.

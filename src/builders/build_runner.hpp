@@ -74,6 +74,9 @@ bool only_changes_its_shell(const std::string& script);
 /// Compiles each item of `verify.kernels` to a file that the driver can load.
 void build_kernel_images(const BuildRunner& runner, Products& output);
 
+/// Runs `build.after`, and makes the products what it leaves.
+void run_after_build(const BuildRunner& runner, Products& output);
+
 /// Has a build tool make a file again, without removing it.
 void make_look_old(const fs::path& path);
 

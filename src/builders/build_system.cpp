@@ -41,4 +41,23 @@ std::pair<const BuildSystem*, std::string> detect_build_system(const fs::path& p
   return weak;
 }
 
+ToolNeeds tools_for_build(const BuildSystem* system, const BuildOptions& options,
+                          const Environment& environment) {
+  Strings words;
+  for (const Strings* scripts : {&options.before, &options.command, &options.after}) {
+    append(words, split(join(*scripts, " "), " \t\n;&|()"));
+  }
+  ToolNeeds needs = system != nullptr && system->tools != nullptr
+                        ? system->tools(options, environment)
+                        : ToolNeeds();
+  if (!needs.cmake && has(words, "cmake")) {
+    needs = cmake_tools(options, environment);
+    needs.make = true;  // For CMake's default generator.
+  }
+  needs.ninja = needs.ninja || has(words, "ninja") || has(words, "Ninja") ||
+                has(words, "-GNinja") || has(words, "meson");
+  needs.make = needs.make || has(words, "make");
+  return needs;
+}
+
 }  // namespace cudaci

@@ -31,6 +31,8 @@ struct BuildSystem {
   Sign (*find_sign)(const fs::path& project) = nullptr;
   /// Refuses a machine that lacks its program.
   void (*check_machine)(const Environment& environment) = nullptr;
+  /// The programs that it starts, of those that cuda-ci can supply.
+  ToolNeeds (*tools)(const BuildOptions& options, const Environment& environment) = nullptr;
   /// The build folder that the project itself chooses, if it does.
   fs::path (*own_folder)(const BuildOptions& options, const Environment& environment) = nullptr;
   /// Runs before there is a toolchain.
@@ -45,6 +47,12 @@ const BuildSystem* find_build_system(std::string_view name);
 std::pair<const BuildSystem*, std::string> detect_build_system(const fs::path& project);
 /// The first of `names` that is a file of the project; empty if none is.
 std::string first_file(const fs::path& project, const Strings& names);
+
+/// What a system starts, which may be null, and what the user's own commands name.
+ToolNeeds tools_for_build(const BuildSystem* system, const BuildOptions& options,
+                          const Environment& environment);
+/// CMake, as new as the project's top file and the presets in use ask.
+ToolNeeds cmake_tools(const BuildOptions& options, const Environment& environment);
 
 // The rows of the table, each in a file of its own.
 BuildSystem pip_system();

@@ -183,8 +183,11 @@ void build_with_cmake(const BuildRunner& runner, Products& output) {
   const CmakePreset preset =
       CmakePreset::read(runner.project(), runner.options().preset, runner.environment);
   const Strings configure = configure_command(runner, preset);
-  const std::string host =
+  std::string host =
       runner.toolchain.host_compiler ? runner.toolchain.host_compiler->describe() : "";
+  for (const auto& tool : runner.toolchain.supplied) {
+    host += tool.root.native();  // CMake's cache holds their paths.
+  }
   const Json stamps{
       {"configuration",
        stamp_of({shell_join(configure), preset.stamp, runner.toolchain.identity, host},
@@ -229,11 +232,6 @@ void build_with_cmake(const BuildRunner& runner, Products& output) {
 }  // namespace
 
 BuildSystem cmake_system() {
-  const auto check_machine = [](const Environment& environment) {
-    if (!environment.find_program("cmake")) {
-      throw unavailable("cmake is not on PATH", "install CMake");
-    }
-  };
   const auto own_folder = [](const BuildOptions& options, const Environment& environment) {
     return CmakePreset::read(environment.folder(), options.preset, environment).binary_folder;
   };
@@ -241,7 +239,7 @@ BuildSystem cmake_system() {
           .build = build_with_cmake,
           .files = {"CMakeLists.txt"},
           .suite = "ctest",
-          .check_machine = check_machine,
+          .tools = cmake_tools,
           .own_folder = own_folder};
 }
 

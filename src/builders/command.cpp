@@ -3,10 +3,13 @@
 namespace cudaci {
 namespace {
 
+BuildSystem implied_system(const fs::path& project) {
+  return is_file(project / "meson.build") ? meson_system() : make_system();
+}
+
 void build_with_command(const BuildRunner& runner, Products& products) {
   if (runner.options().command.empty()) {
-    const bool is_meson = is_file(runner.project() / "meson.build");
-    return (is_meson ? meson_system() : make_system()).build(runner, products);
+    return implied_system(runner.project()).build(runner, products);
   }
   products.binaries = build_in_place(runner, [&] {
     runner.run_scripts("build.command", runner.options().command,
@@ -19,7 +22,16 @@ void build_with_command(const BuildRunner& runner, Products& products) {
 BuildSystem command_system() {
   Strings files = make_system().files;
   append(files, meson_system().files);
-  return {"command", build_with_command, files, BuildSystem::Output::anywhere};
+  const auto tools = [](const BuildOptions& options, const Environment& environment) {
+    return options.command.empty()
+               ? implied_system(environment.folder()).tools(options, environment)
+               : ToolNeeds();
+  };
+  return {.name = "command",
+          .build = build_with_command,
+          .files = files,
+          .output = BuildSystem::Output::anywhere,
+          .tools = tools};
 }
 
 }  // namespace cudaci

@@ -26,7 +26,8 @@ bool tells_of_killed_compiler(std::string_view line);
 class FailureCause {
  public:
   /// `asked` is the setting `components`.
-  FailureCause(const Toolkit& toolkit, const Wanted& asked) : m_toolkit(toolkit), m_asked(asked) {}
+  FailureCause(const Toolchain& toolkit, const Wanted& asked)
+      : m_toolkit(toolkit), m_asked(asked) {}
 
   void read(std::string_view line);
 
@@ -40,7 +41,7 @@ class FailureCause {
  private:
   void note_missing(const std::string& file);
 
-  const Toolkit& m_toolkit;
+  const Toolchain& m_toolkit;
   const Wanted& m_asked;
   std::string m_error;
   std::string m_outer_error;
@@ -51,6 +52,7 @@ class FailureCause {
   std::map<std::string, std::string> m_missing;
   /// Static libraries that the source of this toolkit does not have.
   Strings m_missing_static;
+  bool m_needs_newer_glibc = false;
 };
 
 }  // namespace cudaci

@@ -66,6 +66,10 @@ void FailureCause::read(std::string_view whole_line) {
   }
   const std::string file = missing_file(line);
   note_missing(file);
+  m_needs_newer_glibc =
+      m_needs_newer_glibc || (contains(line, "undefined reference to") &&
+                              (contains(line, "GLIBC_") || contains(line, "__isoc23_") ||
+                               contains(line, "__libc_single_threaded")));
   // A module that misses only the library of a component that is there looked for the static one.
   if (line.starts_with("Could NOT find ") && contains(line, "_LIBRAR") &&
       !contains(line, "_INCLUDE") && is_file(m_toolkit.root / "lib64" / file)) {
@@ -126,13 +130,21 @@ std::string FailureCause::hint() const {
   }
   for (const auto& file : m_missing_static) {
     const std::string shared = replace_all(file.substr(3), "_static.a", "");
+    const std::string component = component_of_file(file)->name + k_static_suffix;
     advice.push_back(
-        fmt::format("NVIDIA's wheels hold no static {}: link {} instead, for which the project may "
-                    "have an option{}",
-                    file, shared,
-                    component_of_file(file)->archive_keys.empty()
+        fmt::format("NVIDIA's wheels hold no static {}: {}link {} instead, for which the project "
+                    "may have an option",
+                    file,
+                    find_component(component) == nullptr
                         ? ""
-                        : ", or take NVIDIA's archives with --source archives"));
+                        : fmt::format("add {} to `components`, or ", component),
+                    shared));
+  }
+  if (m_needs_newer_glibc && std::ranges::find(m_toolkit.supplied, "gcc", &SuppliedTool::name) !=
+                                 m_toolkit.supplied.end()) {
+    advice.emplace_back(
+        "the supplied GCC links against glibc 2.28, and a static library or object here was built "
+        "for a newer one: link its shared form, or install a g++ that this nvcc accepts");
   }
   return join(advice, "; ");
 }

@@ -17,7 +17,8 @@ BuildSystem make_system() {
           .build = build_with_make,
           .files = {"GNUmakefile", "makefile", "Makefile"},
           .output = BuildSystem::Output::anywhere,
-          .family = "command"};
+          .family = "command",
+          .tools = [](const BuildOptions&, const Environment&) { return ToolNeeds{.make = true}; }};
 }
 
 }  // namespace cudaci

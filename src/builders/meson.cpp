@@ -28,11 +28,13 @@ void build_with_meson(const BuildRunner& runner, Products& products) {
 }  // namespace
 
 BuildSystem meson_system() {
-  return {.name = "meson",
-          .build = build_with_meson,
-          .files = {"meson.build"},
-          .output = BuildSystem::Output::anywhere,
-          .family = "command"};
+  return {
+      .name = "meson",
+      .build = build_with_meson,
+      .files = {"meson.build"},
+      .output = BuildSystem::Output::anywhere,
+      .family = "command",
+      .tools = [](const BuildOptions&, const Environment&) { return ToolNeeds{.ninja = true}; }};
 }
 
 }  // namespace cudaci

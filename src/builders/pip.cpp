@@ -136,7 +136,6 @@ void build_with_pip(const BuildRunner& runner, Products& output) {
   if (output.wheels.empty()) {
     throw failure("the build made no wheel in " + wheels.string(), "check build.args");
   }
-  install_wheels(runner, output.wheels);
 }
 
 Sign find_pip_sign(const fs::path& project) {

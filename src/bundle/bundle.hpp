@@ -12,6 +12,8 @@ namespace bundle_format {
 inline constexpr std::uint64_t k_version = 1;
 inline constexpr const char* k_manifest = "manifest.json";
 inline constexpr const char* k_manifest_hash = "manifest.sha256";
+/// The folder with the libraries of a supplied compiler that the binaries load.
+inline constexpr const char* k_run_time = "run-time";
 /// In the tests' commands, these stand for folders that are elsewhere when it is verified.
 inline constexpr const char* k_root_mark = "${bundle}";
 inline constexpr const char* k_toolkit_mark = "${toolkit}";

@@ -61,10 +61,7 @@ Paths files_to_carry(const BundleRequest& request, const Products& output) {
 
 /// A library counts if a binary links to it or names it, as dlopen needs.
 Strings run_time_components(const BundleRequest& request, const Toolchain& toolchain,
-                            const Products& output) {
-  const TemporaryFolder scratch;
-  Paths binaries = output.binaries;
-  append(binaries, binaries_in_wheels(output.wheels, scratch.path()));
+                            const Paths& binaries) {
   Strings names;
   for (const auto& binary : binaries) {
     for (const auto& library : ElfFile::of(binary).needed) {
@@ -93,12 +90,25 @@ Strings run_time_components(const BundleRequest& request, const Toolchain& toolc
   return names;
 }
 
+void add_compilers_libraries(const Toolchain& toolchain, const Paths& binaries,
+                             std::map<std::string, fs::path>& members) {
+  for (const auto& binary : binaries) {
+    for (const auto& name : ElfFile::of(binary).needed) {
+      for (const auto& tool : toolchain.supplied) {
+        if (const fs::path library = tool.run_time_libraries() / name; is_file(library)) {
+          members[fmt::format("{}/{}", k_run_time, name)] = real_path(library);
+        }
+      }
+    }
+  }
+}
+
 Json describe_toolchain(const BundleRequest& request, const Toolchain& toolchain,
-                        const Products& output) {
+                        const Paths& binaries) {
   Json described{{"cuda-version", toolchain.cuda_version.text()},
                  {"source", toolchain.source},
                  {"components", toolchain.components},
-                 {"run-time-components", run_time_components(request, toolchain, output)}};
+                 {"run-time-components", run_time_components(request, toolchain, binaries)}};
   if (toolchain.origin == Toolkit::Origin::packages) {
     described["lock"] = LockFile{{{{toolchain.resolution.cuda_version, toolchain.resolution.source},
                                    {{host_platform().name(), toolchain.resolution}}}}}
@@ -134,6 +144,9 @@ void write_bundle(const BundleRequest& request, const Toolchain& toolchain,
   }
   const fs::path& config = request.config;
   const TemporaryFolder scratch;
+  Paths binaries = output.binaries;
+  append(binaries, binaries_in_wheels(output.wheels, scratch.path()));
+  add_compilers_libraries(toolchain, binaries, members);
   if (const auto text =
           config.empty() ? std::nullopt : config_without_secrets(config, request.secrets)) {
     write_file(scratch.path() / "config", *text);
@@ -155,7 +168,7 @@ void write_bundle(const BundleRequest& request, const Toolchain& toolchain,
       {{"bundle-version", k_version},
        {"platform", host_platform().name()},
        {"commit", output.commit},
-       {"toolchain", describe_toolchain(request, toolchain, output)},
+       {"toolchain", describe_toolchain(request, toolchain, binaries)},
        {"architectures", architecture_texts(toolchain.architectures)},
        {"config", config.empty() ? "" : place_of(config, output)},
        {"build", output.to_json([&](const fs::path& path) { return place_of(path, output); })},

@@ -49,7 +49,7 @@ int command_cache(const CommandLine& line) {
   if (!has(actions, action)) {
     throw usage_error(fmt::format("`cache` cannot '{}'", action), suggest(action, actions));
   }
-  const Plan plan(line, line.read_settings());
+  Plan plan(line, line.read_settings());
   const fs::path folder = plan.cache_folder();
   if (action == "clear") {
     prune(plan.store, 0);

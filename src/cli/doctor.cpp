@@ -103,14 +103,24 @@ void examine_missing_toolchain(const Plan& plan, const Resolution& resolution, F
   const Version release = Version::of(resolution.cuda_version);
   const CompilerLimits limits = CompilerLimits::known_for(release);
   Strings refused;
-  const auto compiler = plan.compilers.choose(limits, refused);
-  if (!compiler) {
-    throw unavailable(
-        fmt::format("CUDA {} needs {}, and there is {}", release.text(), limits.describe(),
-                    refused.empty() ? "none" : "only " + join(refused, ", ")),
-        "install one");
+  if (const auto major = plan.compilers.asked_gcc()) {
+    return findings.push_back(
+        {"compiler", State::note,
+         fmt::format("gcc@{} will be supplied, since host-compiler asks for it", *major)});
   }
-  findings.push_back({"compiler", State::ok, compiler->describe()});
+  if (const auto compiler = plan.compilers.choose(limits, refused)) {
+    return findings.push_back({"compiler", State::ok, compiler->describe()});
+  }
+  const std::string lack =
+      fmt::format("CUDA {} needs {}, and there is {}", release.text(), limits.describe(),
+                  refused.empty() ? "none" : "only " + join(refused, ", "));
+  const std::string set =
+      plan.compilers.is_choice_open() ? default_gcc(limits, host_platform().name()) : "";
+  if (set.empty()) {
+    throw unavailable(lack, "install one");
+  }
+  findings.push_back(
+      {"compiler", State::note, fmt::format("{} will be supplied, since {}", set, lack)});
 }
 
 void examine_toolchain(Plan& plan, bool reinstall, Findings& findings) {
@@ -140,8 +150,8 @@ void examine_toolchain(Plan& plan, bool reinstall, Findings& findings) {
              "the root's {} is mended: {} are noexcept wherever glibc 2.41 or later says so",
              k_math_header, join(mended, ", "))});
   }
-  const Toolchain toolchain =
-      complete_toolchain(toolkit, asked, plan.compilers, plan.gpus, plan.store, true);
+  const Toolchain toolchain = complete_toolchain(toolkit, asked, plan.compilers, plan.tools,
+                                                 plan.gpus, plan.store, Compiling::now);
   findings.push_back(
       {"compiler", State::ok, toolchain.host_compiler.value_or(HostCompiler()).describe()});
   if (!toolchain.architectures.empty()) {
@@ -178,6 +188,9 @@ int command_doctor(const CommandLine& line) {
   const fs::path ccache = plan.settings.cache.enabled ? plan.ccache() : fs::path();
   findings.push_back({"ccache", ccache.empty() ? State::note : State::ok,
                       ccache.empty() ? "none, so builds are not cached" : ccache.string()});
+  for (const auto& tool : plan.tools.supplied()) {
+    findings.push_back({"supplied", State::ok, tool.describe()});
+  }
 
   Json json{{"findings", Json::array()}};
   std::string text;

@@ -79,8 +79,9 @@ std::string config_text(Plan& plan) {
   if (!version.empty()) {
     text += "cuda-version: " + version + "\n";
   }
-  if (!survey.static_library.empty() && plan.settings.source == "auto" && version != "torch") {
-    text += fmt::format("source: archives  # wheels have no {}\n", survey.static_library);
+  for (const auto& name : survey.static_components) {
+    request.components.erase(replace_all(name, k_static_suffix, ""));
+    request.components[name];
   }
   if (!request.components.empty()) {
     text += "components: " + yaml_list(request.component_texts()) + "\n";

@@ -62,6 +62,25 @@ LockEntry resolve_everywhere(const Request& request, Plan& plan) {
   return entry;
 }
 
+/// All that a runner may lack, since the lock is made on another machine.
+void lock_host_tools(const Plan& plan, LockFile& lock) {
+  Strings compilers;
+  if (const auto major = plan.compilers.asked_gcc()) {
+    compilers.push_back(fmt::format("gcc@{}", *major));
+  }
+  for (const auto& entry : plan.compilers.asked_gcc() ? std::vector<LockEntry>() : lock.entries) {
+    for (const auto& [platform, resolution] : entry.platforms) {
+      compilers.push_back(
+          default_gcc(CompilerLimits::known_for(Version::of(resolution.cuda_version)), platform));
+    }
+  }
+  for (const auto& [set, pins] : shipped_host_tools()) {
+    if (has(compilers, set) || (!set.starts_with("gcc@") && !compilers.empty())) {
+      lock.host_tools[set] = pins;
+    }
+  }
+}
+
 void lock_image(const std::string& setting, const std::string& text, Plan& plan, LockFile& lock) {
   if (text.empty()) {
     return;
@@ -99,7 +118,11 @@ int command_lock(const CommandLine& line) {
       lock.put(resolve_everywhere(*request, plan));
     }
   }
-  if (lock.entries.empty() && lock.images.empty()) {
+  // --locked accepts a lock that pins none: the shipped pins then hold.
+  if (!plan.settings.locked) {
+    lock_host_tools(plan, lock);
+  }
+  if (lock.entries.empty() && lock.images.empty() && lock.host_tools.empty()) {
     log::info("There is nothing to lock: source {} downloads nothing that is not pinned",
               plan.settings.source);
   } else if (!plan.settings.locked) {

@@ -40,8 +40,8 @@ TreeListing unpack_ccache(const HttpClient& http, const Url& url, const std::str
   return writer.finish();
 }
 
-fs::path download_ccache(const CacheOptions& cache, const Store& store, HttpOptions options,
-                         const fs::path& project, const Secrets& secrets) {
+fs::path download_static_ccache(const CacheOptions& cache, const Store& store,
+                                const HttpClient& http, const fs::path& project) {
   const std::string machine = host_platform().machine;
   const char* pinned = machine == "aarch64" ? k_pinned_aarch64 : k_pinned_x86_64;
   const std::string sha256 = cache.ccache_sha256.empty() ? pinned : lowercase(cache.ccache_sha256);
@@ -61,24 +61,38 @@ fs::path download_ccache(const CacheOptions& cache, const Store& store, HttpOpti
                                                "v{0}/ccache-{0}-linux-{1}-musl-static.tar.xz",
                                                k_pinned_version, machine),
                              project);
-  // A runner that cannot reach it should not wait for it in every command.
-  const Memo failure(store.memos() / "ccache", {url.display(), sha256});
+  return store.ensure(entry, [&](const fs::path& folder) {
+    return unpack_ccache(http, url, sha256, folder);
+  }) / "ccache";
+}
+
+/// A runner that cannot reach it should not wait for it long, nor in every command.
+fs::path download_ccache(const CcacheRequest& request, const Store& store) {
+  const CacheOptions& cache = request.cache;
+  const Memo failure(store.memos() / "ccache",
+                     {cache.ccache_url, cache.ccache_sha256, request.conda_url});
   std::error_code never_failed;
   const auto failed_at = fs::last_write_time(failure.file(), never_failed);
-  if (!never_failed && fs::file_time_type::clock::now() - failed_at < std::chrono::hours(1)) {
-    throw unavailable(join(failure.read(), ""));
-  }
+  const bool has_just_failed =
+      !never_failed && fs::file_time_type::clock::now() - failed_at < std::chrono::hours(1);
+  constexpr double patience = 10;
+  HttpOptions options = request.http;
+  options.timeout = std::min(options.timeout, patience);
+  options.retries = 1;
+  options.offline = options.offline || has_just_failed;
   try {
-    constexpr double patience = 10;
-    options.timeout = std::min(options.timeout, patience);
-    options.retries = 1;
     const HttpClient http(options);
-    return store.ensure(entry, [&](const fs::path& folder) {
-      return unpack_ccache(http, url, sha256, folder);
-    }) / "ccache";
+    const fs::path supplied =
+        cache.ccache_url.empty() && cache.ccache_sha256.empty() ? request.supply(http) : fs::path();
+    return supplied.empty()
+               ? download_static_ccache(cache, store, http, request.environment.folder())
+               : supplied;
   } catch (const Error& problem) {
+    if (has_just_failed) {
+      throw unavailable(join(failure.read(), ""));
+    }
     if (!options.offline) {
-      failure.write({secrets.mask(problem.what())});
+      failure.write({request.secrets.mask(problem.what())});
     }
     throw;
   }
@@ -86,20 +100,19 @@ fs::path download_ccache(const CacheOptions& cache, const Store& store, HttpOpti
 
 }  // namespace
 
-fs::path obtain_ccache(const CacheOptions& cache, const Store& store, const HttpOptions& http,
-                       const Environment& environment, const Secrets& secrets) {
+fs::path obtain_ccache(const CcacheRequest& request, const Store& store) {
   try {
-    for (const auto& found : environment.find_programs("ccache")) {
+    for (const auto& found : request.environment.find_programs("ccache")) {
       fs::path ccache = behind_shim(found);
-      if (is_new_enough(ccache, environment, store)) {
+      if (is_new_enough(ccache, request.environment, store)) {
         return ccache;
       }
     }
-    return download_ccache(cache, store, http, environment.folder(), secrets);
+    return download_ccache(request, store);
   } catch (const Error& problem) {
     log::warn(
         "compiling without a cache: there is no ccache 4.7 or later on PATH, and {}; install "
-        "ccache, or set cache.ccache-url",
+        "ccache, or set conda-url or cache.ccache-url",
         problem.what());
     return {};
   }

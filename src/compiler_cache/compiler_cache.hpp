@@ -36,10 +36,19 @@ fs::path compiler_cache_folder(const CacheOptions& options, const Store& store);
 /// Removes the files that ccache and cuda-ci have made, by the form of their names.
 void clear_compiler_cache(const CacheOptions& options, const Store& store);
 
-/// The ccache on PATH if it is new enough, else the pinned build from the store. If neither can
+struct CcacheRequest {
+  const CacheOptions& cache;
+  HttpOptions http;
+  const Environment& environment;
+  const Secrets& secrets;
+  std::string conda_url;
+  /// Installs conda-forge's; gives an empty path if that has none for this platform.
+  std::function<fs::path(const HttpClient&)> supply;
+};
+
+/// The ccache on PATH if it is new enough, else a pinned one from the store. If neither can
 /// be had, it warns and gives an empty path.
-fs::path obtain_ccache(const CacheOptions& cache, const Store& store, const HttpOptions& http,
-                       const Environment& environment, const Secrets& secrets);
+fs::path obtain_ccache(const CcacheRequest& request, const Store& store);
 
 fs::path jit_cache_folder(const fs::path& compiler_cache, const std::string& toolchain);
 

@@ -142,7 +142,8 @@ Options general_options(Settings& s, const Choices& choices, const Environment& 
              "GPU architectures to build for and to check, such as 80, 90a or native. Default: the "
              "project decides."),
       option("host-compiler", text, s.host_compiler, read_text,
-             "The C++ compiler behind nvcc. Default: the first that this nvcc accepts."),
+             "The C++ compiler behind nvcc, or gcc@13 for a supplied one. Default: the first that "
+             "this nvcc accepts, else a supplied one."),
       option("python", text, s.python, read_text,
              "A Python program or environment. Default: the active environment's, else python3."),
       {"env", map, [&s](const YamlNode& node) { read_env(node, s); },
@@ -161,6 +162,9 @@ Options general_options(Settings& s, const Choices& choices, const Environment& 
       option("archives-url", text, s.archives_url, read_text,
              "NVIDIA's archive site, or a mirror of it.",
              "https://developer.download.nvidia.com/compute"),
+      option("conda-url", text, s.conda_url, read_text,
+             "A mirror of conda-forge, from which a missing compiler, make or ccache comes. "
+             "Default: conda-forge itself."),
       option("store", text, s.store, path_in(environment),
              "The folder for toolchains and the compiler cache. Default: the runner's tool cache, "
              "else the XDG cache folder."),
@@ -186,12 +190,15 @@ Options build_options(Settings& s, const Choices& choices, const Environment& en
       option("build.before", list, b.before, read_commands,
              "Shell commands to run before the build, in the toolchain's environment."),
       option("build.command", list, b.command, read_commands, "Shell commands that are the build."),
+      option("build.after", list, b.after, read_commands,
+             "Shell commands to run between the build and the checks. Wheels that they write "
+             "replace the built ones."),
       option("build.args", list, b.args, read_arguments,
              "More arguments for CMake's configure step, pip, uv, Bazel, make or meson."),
       option("build.preset", text, b.preset, read_text, "The CMake configure preset."),
       option("build.targets", list, b.targets, read_words, "The targets to build. Default: all."),
       option("build.generator", text, b.generator, read_text,
-             "The CMake generator. Default: the preset's, else Ninja if it is installed."),
+             "The CMake generator. Default: the preset's, else Ninja unless there is only make."),
       option("build.dir", text, b.dir, path_in(environment),
              "The build folder. Default: the preset's, else build/cuda-ci."),
       option("build.import", list, s.imports, read_words,
@@ -247,12 +254,12 @@ Options cache_options(CacheOptions& c, const Environment& environment) {
              "ccache's remote storage, such as redis://host or http://host/path."),
       choose("cache.remote-read-only", c.remote_read_only,
              "Never write to remote storage. auto: for pull requests."),
-      option("cache.ccache-url", text, c.ccache_url, read_text,
-             "The archive from which to get ccache if PATH has none. Default: its makers' static "
-             "build."),
+      option(
+          "cache.ccache-url", text, c.ccache_url, read_text,
+          "An archive from which to get ccache if PATH has none. Default: conda-forge's package."),
       option("cache.ccache-sha256", text, c.ccache_sha256, read_text,
-             "The SHA-256 of the ccache program in that archive. Default: that of the pinned "
-             "release."),
+             "The SHA-256 of the ccache program in that archive. Default: that of its makers' "
+             "static build of 4.13.4."),
   };
 }
 

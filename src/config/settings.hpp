@@ -34,6 +34,7 @@ struct Settings {
 
   std::string index_url;
   std::string archives_url;
+  std::string conda_url;
   fs::path store;
   std::uint64_t store_size = 0;
   bool locked = false;

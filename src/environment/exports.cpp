@@ -111,6 +111,14 @@ Variables Exports::variables() const {
 }
 
 void export_toolchain(Exports& exports, const Toolchain& toolchain) {
+  for (const auto& tool : toolchain.supplied) {
+    exports.prepend("PATH", tool.programs());
+    if (is_folder(tool.run_time_libraries())) {
+      exports.prepend("LD_LIBRARY_PATH", tool.run_time_libraries());
+      // Or CMake finds the system's libm and librt, of another glibc than the compiler's.
+      exports.prepend("CMAKE_LIBRARY_PATH", real_path(tool.link_time_libraries()));
+    }
+  }
   for (const char* name : {"CUDA_PATH", "CUDA_HOME", "CUDA_ROOT", "CUDAToolkit_ROOT"}) {
     exports.set(name, toolchain.root);
   }

@@ -70,6 +70,18 @@ std::optional<HostCompiler> examine_compiler(const fs::path& path, const Environ
 
 }  // namespace
 
+std::optional<std::uint64_t> HostCompilers::asked_gcc() const {
+  if (!contains(m_named, "@") || contains(m_named, "/")) {
+    return std::nullopt;
+  }
+  const auto major = parse_number(after(m_named, "@"));
+  if (!major || !starts_with_any(lowercase(m_named), {"gcc@", "g++@"})) {
+    throw usage_error(fmt::format("host-compiler is {}, which cuda-ci cannot supply", m_named),
+                      "write GCC's major version, as in gcc@13");
+  }
+  return major;
+}
+
 /// A compiler that was named for nvcc is the only candidate. Otherwise the list is empty.
 Paths HostCompilers::named_for_nvcc() const {
   const std::vector<std::pair<std::string, std::string>> names{

@@ -15,6 +15,10 @@ class HostCompilers {
         m_memos(std::move(memos)) {}
 
   bool is_one_named() const { return !m_named.empty(); }
+  /// Whether neither the setting nor a variable of nvcc's names one.
+  bool is_choice_open() const { return !asked_gcc() && named_for_nvcc().empty(); }
+  /// 13 for the setting gcc@13, which is none of this machine's.
+  std::optional<std::uint64_t> asked_gcc() const;
   /// The first within `limits`. If there is none, `refused` tells what there is.
   std::optional<HostCompiler> choose(const CompilerLimits& limits, Strings& refused) const;
 

@@ -25,6 +25,7 @@ struct Parallelism {
 struct BuildOptions {
   Strings before;
   Strings command;
+  Strings after;
   Strings args;
   std::string preset;
   Strings targets;

@@ -12,7 +12,7 @@ Strings macros(const std::string& header, const std::string& prefix,
   return names;
 }
 
-std::vector<Component> make_catalog() {
+std::vector<Component> shared_components() {
   using enum Component::Kind;
   const Strings four{"MAJOR", "MINOR", "PATCH", "BUILD"};
   // A component comes before those that it needs, which lets the resolver choose in one pass.
@@ -77,8 +77,36 @@ std::vector<Component> make_catalog() {
   // clang-format on
 }
 
+/// The wheels lack these libraries' static forms, which are in their archives.
+std::vector<Component> make_catalog() {
+  const std::vector<Component> shared = shared_components();
+  const std::vector<std::pair<std::string, Strings>> needs{
+      {"cusolver", {"cublas-static", "cusparse-static"}},
+      {"cusparse", {}},
+      {"cublas", {}},
+      {"cufft", {}},
+      {"curand", {}},
+      {"cufile", {}},
+      {"npp", {}},
+      {"nvjpeg", {}},
+      {"nvrtc", {"nvptxcompiler"}},
+      {"nvjitlink", {"nvptxcompiler"}},
+      {"nvfatbin", {}}};
+  std::vector<Component> all;
+  for (const auto& [name, more] : needs) {
+    const Component& own = *std::ranges::find(shared, name, &Component::name);
+    all.push_back({.name = name + k_static_suffix,
+                   .archive_keys = own.archive_keys,
+                   .files = {"lib/lib" + own.library + "_static.a"},
+                   .needs = {name}});
+    append(all.back().needs, more);
+  }
+  append(all, shared);
+  return all;
+}
+
 /// The components that a name stands for, in our spelling or that of apt and other actions.
-Strings expand_name(std::string_view typed) {
+Strings expand_shared_name(std::string_view typed) {
   std::string name = normalize_package_name(typed);
   for (const std::string_view prefix : {"nvidia-", "cuda-"}) {
     if (name.starts_with(prefix)) {
@@ -117,6 +145,17 @@ Strings expand_name(std::string_view typed) {
   }
   name = component_of_wheel(name.starts_with("lib") ? name.substr(3) : name);
   return find_component(name) != nullptr ? Strings{name} : Strings{};
+}
+
+Strings expand_name(std::string_view typed) {
+  Strings names = expand_shared_name(typed);
+  for (auto& name : names) {
+    if (contains(normalize_package_name(typed), k_static_suffix) &&
+        find_component(name + k_static_suffix) != nullptr) {
+      name += k_static_suffix;
+    }
+  }
+  return names;
 }
 
 /// People who write "==2.29" or "=2.29" mean any 2.29.x.
@@ -184,7 +223,7 @@ const Component* component_of_file(std::string_view file) {
   for (const auto& component : catalog()) {
     const bool listed = std::ranges::any_of(
         component.files, [&](const auto& path) { return after(path, "/") == file; });
-    if (listed) {
+    if (listed && !is_static(component.name)) {
       return &component;
     }
     // cublasLt.h is cuBLAS's, but cublasmp.h is not: the longest name wins.
@@ -235,6 +274,19 @@ Wanted with_needed(Wanted wanted) {
     }
   }
   return wanted;
+}
+
+bool exists_in(std::string_view component, const Version& release) {
+  return !component.starts_with("nvjitlink") || release >= Version{12};
+}
+
+Wanted as_shared(const Wanted& wanted) {
+  Wanted shared;
+  for (const auto& [name, versions] : wanted) {
+    Specifier& all = shared[replace_all(name, k_static_suffix, "")];
+    all = all & versions;
+  }
+  return shared;
 }
 
 Wanted with_loaded(Wanted wanted) {

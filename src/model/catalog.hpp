@@ -36,6 +36,10 @@ struct Component {
   Strings loads;
 };
 
+/// "cublas-static" holds the static libraries of "cublas".
+inline constexpr const char* k_static_suffix = "-static";
+inline bool is_static(std::string_view component) { return component.ends_with(k_static_suffix); }
+
 const std::vector<Component>& catalog();
 const Component* find_component(std::string_view name);
 
@@ -48,6 +52,12 @@ const Component* component_of_file(std::string_view file);
 Wanted read_wanted(const YamlNode& list);
 /// `wanted` with the core components and whatever any of them needs.
 Wanted with_needed(Wanted wanted);
+
+/// False for one that later releases split off, so that nothing in this one needs it.
+bool exists_in(std::string_view component, const Version& release);
+
+/// For archives, in which a library comes with its static form.
+Wanted as_shared(const Wanted& wanted);
 
 /// Adds those that any of `wanted` loads when it runs.
 Wanted with_loaded(Wanted wanted);

@@ -18,14 +18,15 @@ std::string HostCompiler::describe() const {
 
 CompilerLimits CompilerLimits::known_for(const Version& release) {
   const std::vector<std::pair<Version, CompilerLimits>> since{
-      {{13, 4}, {16, 22}}, {{13, 1}, {15, 21}}, {{13, 0}, {15, 20}},    {{12, 8}, {14, 19}},
-      {{12, 6}, {13, 18}}, {{12, 4}, {13, 17}}, {{12, 2, 2}, {12, 16}}, {{12, 1}, {12, 15}}};
+      {{13, 4}, {16, 22}},    {{13, 1}, {15, 21}}, {{13, 0}, {15, 20}},
+      {{12, 8}, {14, 19}},    {{12, 6}, {13, 18}}, {{12, 4}, {13, 17}},
+      {{12, 2, 2}, {12, 16}}, {{12, 1}, {12, 15}}, {{12, 0}, {12, 14}}};
   for (const auto& [first, limits] : since) {
     if (release >= first) {
       return limits;
     }
   }
-  return {12, 14};
+  return {11, 14};
 }
 
 CompilerLimits CompilerLimits::read(std::string_view host_config, const Version& release) {

@@ -11,12 +11,13 @@ inline Strings names_of(PackageKind /*any*/) { return {"auto", "wheels", "archiv
 struct Package {
   std::string component;
   std::string version;
-  /// A wheel's name, or an archive's path under the archive site.
+  /// A wheel's name, or a path under the archive site or the conda channel.
   std::string file;
   std::uint64_t size = 0;
   std::string sha256;
 
   bool is_wheel() const { return file.ends_with(".whl"); }
+  bool is_conda() const { return file.ends_with(".conda"); }
   std::string file_name() const { return file.substr(file.rfind('/') + 1); }
   bool operator==(const Package&) const = default;
 };

@@ -27,6 +27,31 @@ struct Toolkit {
   fs::path nvcc() const { return root / "bin/nvcc"; }
 };
 
+/// A program that the machine lacks, from the store.
+struct SuppliedTool {
+  /// "gcc", "cmake", "ninja", "make" or "ccache"
+  std::string name;
+  std::string version;
+  /// "there is none on PATH"
+  std::string reason;
+  fs::path root;
+
+  fs::path programs() const { return root / "path"; }
+  // Only a compiler has these: the libraries that its programs load, and those of its glibc.
+  fs::path run_time_libraries() const { return root / "run-time"; }
+  fs::path link_time_libraries() const { return root / "link-time"; }
+  std::string describe() const { return fmt::format("{} {}, since {}", name, version, reason); }
+};
+
+/// What a build starts beside the compilers.
+struct ToolNeeds {
+  /// The oldest CMake that will do, if it needs any, and what says so.
+  std::optional<Version> cmake;
+  std::string cmake_cause;
+  bool ninja = false;
+  bool make = false;
+};
+
 /// A checked toolkit with all that a build needs to know beside it.
 struct Toolchain : Toolkit {
   std::optional<HostCompiler> host_compiler;
@@ -36,6 +61,7 @@ struct Toolchain : Toolkit {
   Architectures architectures_or_default;
   /// Those, as far as PyTorch accepts them.
   Architectures torch_architectures;
+  std::vector<SuppliedTool> supplied;
 };
 
 /// `text` with <cuda-ci.root>, <cuda-ci.arch> and their like filled in. Refuses an unknown one;

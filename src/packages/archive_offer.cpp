@@ -30,7 +30,7 @@ ArchiveOffer::ArchiveOffer(ArchiveSite& site, Index& index, Version release, Pla
 Strings ArchiveOffer::whole_toolkit() {
   Strings names;
   for (const auto& component : catalog()) {
-    if (!archive_of(m_archives, component, {}).empty()) {
+    if (!is_static(component.name) && !archive_of(m_archives, component, {}).empty()) {
       names.push_back(component.name);
     }
   }
@@ -39,8 +39,10 @@ Strings ArchiveOffer::whole_toolkit() {
 
 bool ArchiveOffer::is_bundled(const std::string& component) {
   // Before CUDA 13 these are inside the archives of nvcc and the runtime.
-  return is_one_of(component, {"crt", "nvvm", "nvptxcompiler", "culibos"}) &&
-         candidates(component, {}).empty();
+  const bool is_part_of_another =
+      is_one_of(component, {"crt", "nvvm", "nvptxcompiler", "culibos"}) &&
+      candidates(component, {}).empty();
+  return is_part_of_another || is_static(component) || !exists_in(component, m_release);
 }
 
 Packages ArchiveOffer::candidates(const std::string& component, const Specifier& versions) {

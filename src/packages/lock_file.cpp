@@ -53,6 +53,46 @@ Packages read_packages(const YamlNode& map) {
   return packages;
 }
 
+/// "linux-64/make-4.4.1-h1114479_4.conda SIZE SHA256", or the same for a wheel.
+Package read_host_package(const YamlNode& node) {
+  Strings words = split(node.required_text(), " ");
+  const bool is_whole = words.size() == 3;
+  words.resize(3);
+  Package package{
+      .file = words[0], .size = number_or_zero(words[1]), .sha256 = lowercase(words[2])};
+  Strings parts = split(package.file_name(), "-");
+  if (const auto wheel = WheelName::parse(package.file); wheel && package.is_wheel()) {
+    package.component = wheel->package;
+    package.version = wheel->version.text();
+  } else if (package.is_conda() && parts.size() >= 3) {
+    package.version = parts[parts.size() - 2];
+    parts.resize(parts.size() - 2);
+    package.component = join(parts, "-");
+  }
+  if (!is_whole || package.version.empty() || package.size == 0 || !is_sha256(package.sha256) ||
+      !is_plain_relative_path(package.file)) {
+    throw node.error(fmt::format("'{}' is not a package's file, size and SHA-256", node.text),
+                     k_rewrite_hint);
+  }
+  return package;
+}
+
+HostToolPins read_host_tools(const YamlNode& map) {
+  HostToolPins pins;
+  for (const auto& tool : children_of(map, YamlNode::Kind::map)) {
+    tool.require_keys_from({"linux-aarch64", "linux-x86_64"});
+    if (!is_variable_name(replace_all(tool.key, "@", ""))) {
+      throw tool.error(fmt::format("'{}' is not a tool", tool.key), k_rewrite_hint);
+    }
+    for (const auto& platform : tool.children) {
+      for (const auto& package : children_of(platform, YamlNode::Kind::list)) {
+        pins[tool.key][platform.key].push_back(read_host_package(package));
+      }
+    }
+  }
+  return pins;
+}
+
 PackageKind read_source(const YamlNode& node, bool may_be_open) {
   const auto is_kind = [](std::string_view text) {
     return parse_name<PackageKind>(text).has_value();
@@ -109,8 +149,8 @@ LockFile from_yaml(const YamlNode& root, const std::string& name) {
                            root.at("lock-version").text),
                "upgrade cuda-ci");
   }
-  root.require_keys_from({"lock-version", "toolchains", "images"});
-  LockFile lock;
+  root.require_keys_from({"lock-version", "toolchains", "images", "host-tools"});
+  LockFile lock{.host_tools = read_host_tools(root.at("host-tools"))};
   const YamlNode toolchains = root.at("toolchains");
   for (const auto& node : children_of(toolchains, YamlNode::Kind::list)) {
     node.require_keys_from(
@@ -177,6 +217,16 @@ std::string LockFile::text() const {
   out += images.empty() ? "" : "images:\n";
   for (const auto& [tag, digest] : images) {
     out += fmt::format("  \"{}\": {}\n", tag, digest);
+  }
+  out += host_tools.empty() ? "" : "host-tools:\n";
+  for (const auto& [tool, platforms] : host_tools) {
+    out += fmt::format("  {}:\n", tool);
+    for (const auto& [platform, packages] : platforms) {
+      out += fmt::format("    {}:\n", platform);
+      for (const auto& package : packages) {
+        out += fmt::format("      - {} {} {}\n", package.file, package.size, package.sha256);
+      }
+    }
   }
   return out;
 }

@@ -13,10 +13,18 @@ struct LockEntry {
   std::map<std::string, Resolution> platforms;
 };
 
-/// cuda-ci.lock: pinned files for each request, and the digest of each image tag.
+/// By the name of a set, such as "gcc@13", and then by platform. The tool's own package is the
+/// first.
+using HostToolPins = std::map<std::string, std::map<std::string, Packages>>;
+
+/// Those that come with this release of cuda-ci.
+const HostToolPins& shipped_host_tools();
+
+/// cuda-ci.lock: pinned files for each request and host tool, and the digest of each image tag.
 struct LockFile {
   std::vector<LockEntry> entries;
   std::map<std::string, std::string> images;
+  HostToolPins host_tools;
 
   /// Throws a usage error with file and line.
   static LockFile read(const fs::path& path);

@@ -10,8 +10,9 @@
 namespace cudaci {
 namespace {
 
-constexpr std::uint64_t k_oldest_major = 12;
 constexpr std::size_t k_parallel_requests = 8;
+
+Version oldest_release() { return {11, 8}; }
 
 /// 13.0.3.0 is known as 13.0.3.
 Version release_name(const Version& release) {
@@ -42,15 +43,11 @@ Wanted preferred_versions(const Preferences& preferences, const Version& release
 
 void check_request(const Request& request) {
   const auto version = Version::parse(request.cuda_version);
-  if (version && version->part(0) < k_oldest_major) {
-    throw usage_error(fmt::format("CUDA {} is older than cuda-ci supports", version->text()),
-                      fmt::format("choose cuda-version {} or later, or latest", k_oldest_major));
-  }
-  if (version && request.source == PackageKind::wheels &&
-      default_source(*version) != PackageKind::wheels) {
+  if (version &&
+      *version < oldest_release().first(std::min<std::size_t>(version->part_count(), 2))) {
     throw usage_error(
-        fmt::format("the wheels of CUDA {} hold no nvcc, only ptxas", version->text()),
-        "use source: archives, or leave source out");
+        fmt::format("CUDA {} is older than cuda-ci supports", version->text()),
+        fmt::format("choose cuda-version {} or later, or latest", oldest_release().text()));
   }
 }
 
@@ -73,10 +70,7 @@ std::vector<Version> Registries::known_releases(const Request& request) {
       }
     }
   }
-  std::erase_if(releases, [&](const Version& release) {
-    return release.part(0) < k_oldest_major || (request.source == PackageKind::wheels &&
-                                                default_source(release) != PackageKind::wheels);
-  });
+  std::erase_if(releases, [&](const Version& release) { return release < oldest_release(); });
   return releases;
 }
 
@@ -111,9 +105,17 @@ std::vector<Version> Registries::fitting_releases(const Request& request,
     }
   }
   if (request.cuda_version.empty() && objection) {
-    std::erase_if(fitting, [&](const Version& release) { return !objection(release).empty(); });
+    std::vector<Version> needing_a_compiler;
+    std::erase_if(fitting, [&](const Version& release) {
+      const auto [reason, is_curable] = objection(release);
+      if (is_curable) {
+        needing_a_compiler.push_back(release);
+      }
+      return !reason.empty();
+    });
+    fitting = fitting.empty() ? needing_a_compiler : fitting;
     if (fitting.empty()) {
-      throw unavailable("no CUDA release suits this machine: " + objection(known.front()),
+      throw unavailable("no CUDA release suits this machine: " + objection(known.front()).reason,
                         "fix that, or name a cuda-version");
     }
   }
@@ -144,7 +146,7 @@ Resolution Registries::resolve_release(const Request& request, const Version& re
       .source = request.source == PackageKind::any ? default_source(release) : request.source};
   std::unique_ptr<Offer> offer;
   if (resolution.source == PackageKind::wheels) {
-    offer = std::make_unique<WheelOffer>(m_index, release, platform);
+    offer = std::make_unique<WheelsFirstOffer>(m_archives, m_index, release, platform);
   } else {
     offer = std::make_unique<ArchiveOffer>(m_archives, m_index, release.first(3), platform);
   }
@@ -240,7 +242,17 @@ Packages Registries::replacements_for(const Package& tool, const Version& line,
 }
 
 Url Registries::locate(const Package& package) {
-  return package.is_wheel() ? m_index.locate(package.file) : m_archives.url() / package.file;
+  return package.is_wheel() ? m_index.locate(package.file) : home_of(package) / package.file;
+}
+
+const Url& Registries::home_of(const Package& package) const {
+  if (!package.is_conda()) {
+    return package.is_wheel() ? m_index.url() : m_archives.url();
+  }
+  if (!m_conda) {
+    throw unavailable("this cuda-ci was built without conda-forge's address", "set conda-url");
+  }
+  return *m_conda;
 }
 
 }  // namespace cudaci

@@ -5,17 +5,26 @@
 
 namespace cudaci {
 
-/// Says why this machine cannot use a CUDA release; empty if it can.
-using ReleaseObjection = std::function<std::string(const Version&)>;
+/// Why this machine cannot use a CUDA release; empty if it can.
+struct Objection {
+  std::string reason;
+  /// A supplied compiler would do, so it counts only while another release needs none.
+  bool is_curable = false;
+};
+using ReleaseObjection = std::function<Objection(const Version&)>;
 
 /// Refuses, without the network, a request that no index could answer.
 void check_request(const Request& request);
 
-/// The index and the archive site, through which requests are resolved and packages located.
+/// The index, the archive site and conda-forge, through which requests are resolved and packages
+/// located.
 class Registries {
  public:
-  Registries(const HttpClient& http, Url index, Url archives)
-      : m_http(http), m_index(http, std::move(index)), m_archives(http, std::move(archives)) {}
+  Registries(const HttpClient& http, Url index, Url archives, std::optional<Url> conda)
+      : m_http(http),
+        m_index(http, std::move(index)),
+        m_archives(http, std::move(archives)),
+        m_conda(std::move(conda)) {}
 
   /// Pins the newest release that can meet the request. `objection` only narrows the choice
   /// when the request names no version.
@@ -29,9 +38,7 @@ class Registries {
   Packages replacements_for(const Package& tool, const Version& line, const Platform& platform);
 
   Url locate(const Package& package);
-  bool is_local(const Package& package) const {
-    return (package.is_wheel() ? m_index.url() : m_archives.url()).is_local();
-  }
+  bool is_local(const Package& package) const { return home_of(package).is_local(); }
 
   const HttpClient& http() const { return m_http; }
   /// Tells apart the answers of different registries. It holds no credentials.
@@ -40,6 +47,7 @@ class Registries {
   }
 
  private:
+  const Url& home_of(const Package& package) const;
   std::vector<Version> known_releases(const Request& request);
   std::vector<Version> fitting_releases(const Request& request, const ReleaseObjection& objection);
   Packages archived_nvprune(const Version& release, const Platform& platform);
@@ -49,6 +57,7 @@ class Registries {
   const HttpClient& m_http;
   Index m_index;
   ArchiveSite m_archives;
+  std::optional<Url> m_conda;
 };
 
 }  // namespace cudaci

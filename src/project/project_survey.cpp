@@ -70,20 +70,20 @@ bool is_build_file(const fs::path& file) {
 }
 
 /// Only those that NVIDIA's wheels lack and its archives have.
-std::string required_static_library(const Paths& files) {
+Strings required_static_components(const Paths& files) {
+  Strings names;
   for (const auto& file : files) {
     const Strings linked =
         is_build_file(file) && is_file(file) ? linked_libraries(read_file(file)) : Strings();
     for (const auto& library : linked) {
-      if (contains(library, "_static") &&
-          starts_with_any(library, {"libcublas", "libcufft", "libcurand", "libcusolver",
-                                    "libcusparse", "libnpp", "libnvjpeg"}) &&
+      const Component* shared = contains(library, "_static") ? component_of_file(library) : nullptr;
+      if (shared != nullptr && find_component(shared->name + k_static_suffix) != nullptr &&
           !has(linked, library.substr(0, library.find("_static")) + ".so")) {
-        return std::string(before_any(library.substr(3), "."));
+        add_once(names, shared->name + k_static_suffix);
       }
     }
   }
-  return {};
+  return names;
 }
 
 Strings used_components(const fs::path& project, const Paths& files) {
@@ -231,7 +231,7 @@ ProjectSurvey ProjectSurvey::of(const fs::path& project) {
   survey.needs_gpu_to_build = contains(without_comments(setup_py), "cuda.is_available()") &&
                               !contains(setup_py, "FORCE_CUDA");
   survey.compiles_at_run_time = !has_own_kernels && std::ranges::any_of(own, compiles_kernels);
-  survey.static_library = required_static_library(own);
+  survey.static_components = required_static_components(own);
   return survey;
 }
 

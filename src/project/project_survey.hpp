@@ -17,8 +17,8 @@ struct ProjectSurvey {
   /// Its Python code compiles kernels, and it has none to build ahead.
   bool compiles_at_run_time = false;
 
-  /// A static library that it links with no shared one as an alternative; empty if there is none.
-  std::string static_library;
+  /// For the static libraries that it links with no shared one as an alternative.
+  Strings static_components;
 
   static ProjectSurvey of(const fs::path& project);
 };

@@ -42,7 +42,12 @@ void add_setup(Json& json, const Toolchain& toolchain, const Variables& variable
                {"source", toolchain.source},
                {"components", toolchain.components},
                {"architectures", architecture_texts(toolchain.architectures)},
-               {"env", variables}});
+               {"env", variables},
+               {"supplied", Json::array()}});
+  for (const auto& tool : toolchain.supplied) {
+    json["supplied"].push_back(
+        {{"name", tool.name}, {"version", tool.version}, {"reason", tool.reason}});
+  }
 }
 
 void add_build(Json& json, const Products& build) {

@@ -74,6 +74,10 @@ std::string step_summary(const Report& report) {
   for (const auto& [label, value] : report.facts()) {
     text += fmt::format("- {}: {}\n", label, plain(value));
   }
+  for (const auto& tool :
+       report.setup ? report.setup->toolchain.supplied : std::vector<SuppliedTool>()) {
+    text += fmt::format("- Supplied: {}\n", plain(tool.describe()));
+  }
   if (report.build && !report.build->from_bundle) {
     text += fmt::format("- Compiler cache: {}\n", report.build->cache.describe());
   }

@@ -66,6 +66,9 @@ void show_toolchain(const Toolchain& toolchain) {
   if (toolchain.host_compiler) {
     log::info("  with {}", toolchain.host_compiler->describe());
   }
+  for (const auto& tool : toolchain.supplied) {
+    log::info("  supplied {}", tool.describe());
+  }
 }
 
 void show_report(const Report& report) {

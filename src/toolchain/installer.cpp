@@ -48,17 +48,40 @@ void check_disk_space(const Store& store, Registries& registries, const Packages
   }
 }
 
+/// Two fifths of a compiler's bytes are for other languages, for locales, or for reading.
+bool is_used_of_conda_package(std::string_view member) {
+  const auto holds = [&](std::string_view part) { return contains(member, part); };
+  return !starts_with_any(member, {"share/", "man/", "info/"}) &&
+         std::ranges::none_of(
+             std::array{"/cc1obj", "/plugin/", "/install-tools/", "/locale/", "/gconv/",
+                        "/usr/share/", "/usr/bin/", "/sbin/", "/libgfortran"},
+             holds) &&
+         !(member.starts_with("lib/gcc/") && holds("/libstdc++.so"));
+}
+
+TreeListing unpack_package(const Package& package, ByteSource& source, const fs::path& folder) {
+  const std::uint64_t limit = unpacked_size_limit(package.size);
+  if (package.is_wheel()) {
+    return unpack_zip(source, folder, limit);
+  }
+  if (package.is_conda()) {
+    return unpack_conda(source, folder, limit, is_used_of_conda_package);
+  }
+  return unpack_tar(source, folder, limit, [&](std::string_view member) {
+    return !is_static(package.component) || member.ends_with(".a");
+  });
+}
+
 TreeListing fetch_into(const fs::path& folder, Registries& registries, const Package& package,
                        TransferProgress& progress) {
   TreeListing listing;
-  const auto unpack = package.is_wheel() ? unpack_zip : unpack_tar;
   unpack_download(registries.http(),
                   {.url = registries.locate(package),
                    .size = package.size,
                    .sha256 = package.sha256,
                    .progress = &progress},
                   [&](ByteSource& source) {
-                    listing = unpack(source, folder, unpacked_size_limit(package.size));
+                    listing = unpack_package(package, source, folder);
                     if (listing.empty()) {
                       throw DamagedData("it holds no files");
                     }

@@ -3,6 +3,7 @@
 #include "base/os/log.hpp"
 #include "base/os/memo.hpp"
 #include "base/os/system.hpp"
+#include "compiler/protocol.hpp"
 #include "toolchain/inspection.hpp"
 
 namespace cudaci {
@@ -70,30 +71,64 @@ bool has_suffix(const GpuTarget& target, const Version& cuda_version) {
   return target.suffix == 0 || target.number >= 90;
 }
 
-HostCompiler require_host_compiler(const HostCompilers& compilers, const Environment& environment,
-                                   const Toolkit& toolkit) {
+HostCompiler supplied_compiler(const SuppliedTool& gcc) {
+  return {gcc.programs() / "g++", false, Version::of(gcc.version), gcc.programs() / "gcc"};
+}
+
+HostCompiler supply_asked_gcc(std::uint64_t major, HostTools& tools,
+                              const Environment& environment) {
+  const SuppliedTool gcc = tools.supply(fmt::format("gcc@{}", major), "host-compiler asks for it");
+  for (const char* name : {"CC", "CXX"}) {
+    if (environment.has(name)) {
+      log::warn("{} is {}, so not all is built with gcc@{}; unset it", name, environment.get(name),
+                major);
+    }
+  }
+  return supplied_compiler(gcc);
+}
+
+HostCompiler require_host_compiler(const HostCompilers& compilers, HostTools& tools,
+                                   const Environment& environment, const Toolkit& toolkit) {
   const auto limits = CompilerLimits::read(text_of(toolkit.root / "include/crt/host_config.h"),
                                            toolkit.cuda_version);
-  Strings refused;
-  if (auto compiler = compilers.choose(limits, refused)) {
-    return *compiler;
-  }
+  const std::string need =
+      fmt::format("CUDA {} needs {}", toolkit.cuda_version.text(), limits.describe());
   // Whoever passes this flag to nvcc knows the limit.
-  const std::string flags =
-      environment.get("NVCC_PREPEND_FLAGS") + environment.get("NVCC_APPEND_FLAGS");
+  const bool allows_any =
+      contains(environment.get("NVCC_PREPEND_FLAGS") + environment.get("NVCC_APPEND_FLAGS"),
+               "-allow-unsupported-compiler");
+  if (const auto major = compilers.asked_gcc()) {
+    if (*major > limits.gcc && !allows_any) {
+      throw usage_error(fmt::format("{}, but host-compiler is gcc@{}", need, *major),
+                        fmt::format("ask for gcc@{} or older", limits.gcc));
+    }
+    return supply_asked_gcc(*major, tools, environment);
+  }
+  Strings refused;
   constexpr std::uint64_t any = 1000;
-  if (auto compiler = contains(flags, "-allow-unsupported-compiler")
-                          ? compilers.choose({any, any}, refused)
-                          : std::nullopt) {
-    return *compiler;
+  for (const CompilerLimits& each : {limits, allows_any ? CompilerLimits{any, any} : limits}) {
+    if (auto compiler = compilers.choose(each, refused)) {
+      return *compiler;
+    }
+  }
+  std::string problem = fmt::format(
+      "{}, but {}", need,
+      refused.empty() ? "there is no C++ compiler on PATH" : "found only " + join(refused, ", "));
+  try {
+    if (const std::string set = default_gcc(limits, host_platform().name());
+        !set.empty() && compilers.is_choice_open()) {
+      return supplied_compiler(tools.supply(set, problem));
+    }
+  } catch (const Error& error) {
+    problem += fmt::format("; and none could be installed: {}", error.what());
   }
   throw unavailable(
-      fmt::format("CUDA {} needs {}, but {}", toolkit.cuda_version.text(), limits.describe(),
-                  refused.empty() ? "there is no C++ compiler on PATH"
-                                  : "found only " + join(refused, ", ")),
-      fmt::format("install g++-{} or older and, if it is not on PATH, name it with "
-                  "host-compiler; or choose another cuda-version",
-                  limits.gcc));
+      problem, fmt::format("{}, or install g++-{} or older and, if it is not on PATH, name it with "
+                           "host-compiler; or choose another cuda-version",
+                           compilers.is_choice_open()
+                               ? "check conda-url"
+                               : fmt::format("set host-compiler to gcc@{}", limits.gcc),
+                           limits.gcc));
 }
 
 void fit_architectures_to_torch(const ToolchainRequest& request, Toolchain& toolchain) {
@@ -160,8 +195,8 @@ Architectures expand_architectures(const ArchitectureChoices& choices,
 }  // namespace
 
 Toolchain complete_toolchain(const Toolkit& toolkit, const ToolchainRequest& request,
-                             const HostCompilers& compilers, const GpuProbe& gpus,
-                             const Store& store, bool will_compile) {
+                             const HostCompilers& compilers, HostTools& tools, const GpuProbe& gpus,
+                             const Store& store, Compiling compiling) {
   Toolchain toolchain{toolkit};
   const Capabilities supported = remembered(store, {toolkit.identity}, [&] {
     return supported_capabilities(toolkit.root, request.environment);
@@ -173,31 +208,46 @@ Toolchain complete_toolchain(const Toolkit& toolkit, const ToolchainRequest& req
           ? default_architectures(present_capabilities(gpus, request.environment, store), supported)
           : toolchain.architectures;
   fit_architectures_to_torch(request, toolchain);
-  try {
-    toolchain.host_compiler = require_host_compiler(compilers, request.environment, toolkit);
-  } catch (const Error& problem) {
-    if (will_compile || compilers.is_one_named()) {
-      throw;
+  const auto obtain = [&](bool is_essential, const std::function<void()>& work) {
+    try {
+      if (compiling != Compiling::never) {
+        work();
+      }
+    } catch (const Error& problem) {
+      if (is_essential || compiling == Compiling::now) {
+        throw;
+      }
+      log::warn("{}; {}", problem.what(), problem.hint());
     }
-    log::warn("{}; {}", problem.what(), problem.hint());
-  }
+  };
+  obtain(compilers.is_one_named(), [&] {
+    toolchain.host_compiler = require_host_compiler(compilers, tools, request.environment, toolkit);
+  });
+  obtain(false, [&] {
+    tools.supply_for_build(request.tools, toolchain.architectures, request.environment);
+  });
   return toolchain;
 }
 
-std::string objection_to(const Version& release, const HostCompilers& compilers,
-                         const GpuProbe& gpus) {
+Objection objection_to(const Version& release, const HostCompilers& compilers,
+                       const GpuProbe& gpus) {
   // A newer minor release would run as machine code, but the driver could not compile its PTX.
   if (const auto driver = gpus.may_have_driver() ? gpus.listed().driver : std::nullopt;
       driver && release.first(2) > *driver) {
-    return "the driver supports CUDA up to " + driver->text();
+    return {"the driver supports CUDA up to " + driver->text()};
   }
   Strings refused;
   const CompilerLimits limits = CompilerLimits::known_for(release);
-  if (compilers.choose(limits, refused) || refused.empty()) {
+  if (const auto major = compilers.asked_gcc()) {
+    refused = *major > limits.gcc ? Strings{fmt::format("gcc@{}", *major)} : Strings();
+  } else if (compilers.choose(limits, refused)) {
     return {};
   }
-  return fmt::format("CUDA {} takes {}, but there is only {}", release.text(), limits.describe(),
-                     join(refused, ", "));
+  return refused.empty()
+             ? Objection()
+             : Objection{fmt::format("CUDA {} takes {}, but there is only {}", release.text(),
+                                     limits.describe(), join(refused, ", ")),
+                         compilers.is_choice_open()};
 }
 
 }  // namespace cudaci

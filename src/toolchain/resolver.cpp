@@ -47,10 +47,16 @@ bool meets(const Resolution& answer, const Request& request) {
 
 }  // namespace
 
+std::unique_ptr<Registries> Resolver::registries_through(const HttpClient& http) const {
+  const auto url = [&](const std::string& text) { return Url::parse(text, m_options.project); };
+  return std::make_unique<Registries>(
+      http, url(m_options.index_url), url(m_options.archives_url),
+      m_options.conda_url.empty() ? std::nullopt : std::optional(url(m_options.conda_url)));
+}
+
 Registries& Resolver::registries() {
   if (!m_registries) {
-    m_registries.emplace(m_http, Url::parse(m_options.index_url, m_options.project),
-                         Url::parse(m_options.archives_url, m_options.project));
+    m_registries = registries_through(m_http);
   }
   return *m_registries;
 }

@@ -13,6 +13,8 @@ struct ResolverOptions {
   fs::path project;
   std::string index_url;
   std::string archives_url;
+  /// Empty if none is known.
+  std::string conda_url;
   bool locked = false;
   ReleaseObjection objection;
 };
@@ -24,6 +26,8 @@ class Resolver {
       : m_options(std::move(options)), m_store(store), m_http(http) {}
 
   Registries& registries();
+  /// The same places, through another client.
+  std::unique_ptr<Registries> registries_through(const HttpClient& http) const;
   /// The project's lock file; empty if it has none.
   const LockFile& lock_file();
 
@@ -46,7 +50,7 @@ class Resolver {
   ResolverOptions m_options;
   const Store& m_store;
   const HttpClient& m_http;
-  std::optional<Registries> m_registries;
+  std::unique_ptr<Registries> m_registries;
   std::optional<LockFile> m_lock_file;
   bool m_reuses_answers = false;
 };

@@ -1,16 +1,15 @@
 #include "toolchain/root_layout.hpp"
 
-#include "base/archive/zip.hpp"
 #include "base/os/fingerprint.hpp"
-#include "base/os/parallel.hpp"
 #include "compiler/protocol.hpp"
 #include "toolchain/inspection.hpp"
+#include "toolchain/root_writer.hpp"
 
 namespace cudaci {
 namespace {
 
 /// Raise this whenever the same packages should give another root.
-constexpr const char* k_layout_revision = "2";
+constexpr const char* k_layout_revision = "3";
 constexpr std::uint16_t k_cuda_error_stub_library = 34;
 constexpr std::uint16_t k_nvml_error_driver_not_loaded = 9;
 
@@ -29,56 +28,15 @@ bool has_standard_top(std::string_view profile) {
   return has(split(replace_all(profile, " ", ""), "\n"), "TOP=$(_HERE_)/..");
 }
 
-class RootWriter {
+/// What a toolkit has beside the files of its packages.
+class ToolkitWriter : public RootWriter {
  public:
-  explicit RootWriter(fs::path root) : m_root(std::move(root)) {}
-
-  bool has(const std::string& place) const {
-    return m_entries.contains(place) || m_folders.contains(place);
-  }
-
-  void add(const TreeEntry& entry, const fs::path& source = {}) {
-    if (has(entry.path)) {
-      return;
-    }
-    if (entry.link_target.empty()) {
-      m_pending_links.emplace_back(source, prepare(entry.path));
-    } else {
-      make_symlink(entry.link_target, prepare(entry.path));
-    }
-    m_entries[entry.path] = entry;
-  }
-
-  /// Thousands of links are most of what a set-up does after its last byte, so all cores make them.
-  void make_pending_links() {
-    const std::size_t parts = usable_cores();
-    parallel_for(parts, parts, [&](std::size_t part) {
-      for (std::size_t i = m_pending_links.size() * part / parts;
-           i < m_pending_links.size() * (part + 1) / parts; ++i) {
-        link_or_copy(m_pending_links[i].first, m_pending_links[i].second);
-      }
-    });
-    m_pending_links.clear();
-  }
-
-  void add_link(const std::string& place, const std::string& target) {
-    add({.path = place, .link_target = target});
-  }
-
-  void add_generated(const std::string& place, std::string_view bytes) {
-    if (has(place)) {
-      return;
-    }
-    write_file(prepare(place), bytes);
-    m_entries[place] = {.path = place, .size = bytes.size(), .crc = update_crc32(0, bytes)};
-  }
-
-  void add_launcher(const std::string& place) { m_entries[place] = write_launcher(m_root, place); }
+  using RootWriter::RootWriter;
 
   /// libfoo.so for libfoo.so.13, and cudnn.h for cudnn_v9.h.
   void add_unversioned_names() {
     for (const auto& [place, entry] :
-         std::map(m_entries.lower_bound("include/cudnn"), m_entries.end())) {
+         std::map(entries().lower_bound("include/cudnn"), entries().end())) {
       const std::string name = place.substr(place.rfind('/') + 1);
       if (place == "lib/" + name && contains(name, ".so.")) {
         add_link(place.substr(0, place.find(".so.") + 3), name);
@@ -97,7 +55,7 @@ class RootWriter {
     const std::string place = "lib/stubs/" + library;
     Strings functions;
     for (const auto& header : has(place) ? Strings() : headers) {
-      append(functions, declared(text_of(m_root / "include" / header)));
+      append(functions, declared(text_of(root() / "include" / header)));
     }
     if (!functions.empty()) {
       add_generated(place, make_stub_library(library + ".1", functions, result));
@@ -108,7 +66,7 @@ class RootWriter {
                            const std::map<std::string, std::string>& versions) {
     // The libraries that are released apart have versions of their own, which these would misstate.
     Strings libraries;
-    for (const auto& [place, entry] : m_entries) {
+    for (const auto& [place, entry] : entries()) {
       const std::string_view name =
           after(place, place.starts_with("lib/stubs/") ? "/stubs/" : "lib/");
       const Component* component = component_of_file(name);
@@ -127,30 +85,6 @@ class RootWriter {
       add_link("extras/CUPTI/lib64", "../../lib");
     }
   }
-
-  TreeListing listing() const { return listing_of(m_entries); }
-
- private:
-  fs::path prepare(const std::string& place) {
-    for (std::size_t slash = place.find('/'); slash != std::string::npos;
-         slash = place.find('/', slash + 1)) {
-      const std::string folder = place.substr(0, slash);
-      // Writing through a link could change an adopted toolkit.
-      if (m_entries.contains(folder)) {
-        throw unavailable(fmt::format("two components disagree on whether {} is a folder", folder),
-                          "leave one of them out");
-      }
-      if (m_folders.insert(folder).second) {
-        make_folders(m_root / folder);
-      }
-    }
-    return m_root.native() + "/" + place;
-  }
-
-  fs::path m_root;
-  std::map<std::string, TreeEntry> m_entries;
-  std::set<std::string> m_folders;
-  std::vector<std::pair<std::string, std::string>> m_pending_links;
 };
 
 }  // namespace
@@ -240,7 +174,7 @@ std::string RootLayout::identity() const {
 }
 
 TreeListing RootLayout::write(const fs::path& root) const {
-  RootWriter writer(root);
+  ToolkitWriter writer(root);
   for (const auto& [place, file] : m_files) {
     TreeEntry entry = file.entry;
     if (place == "bin/nvcc") {

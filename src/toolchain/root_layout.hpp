@@ -65,7 +65,6 @@ Strings declared_driver_functions(std::string_view header);
 Strings declared_nvml_functions(std::string_view header);
 
 /// An ELF shared library for this machine in which every function just returns `result`.
-/// It is written directly, so that setting up needs no compiler.
 std::string make_stub_library(const std::string& soname, Strings functions, std::uint16_t result);
 
 /// glibc 2.41 and 2.42 gained math functions that older CUDA releases declare too, but without

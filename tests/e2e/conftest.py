@@ -71,6 +71,7 @@ def fake(ci, index, tmp_path):
         CUDA_CI_STORE=ci.store,
         CUDA_CI_INDEX_URL=index.url,
         CUDA_CI_ARCHIVES_URL=index.server.url,
+        CUDA_CI_CONDA_URL=index.server.url,
         CUDA_CI_CACHE_CCACHE_URL=index.server.url + "/ccache.tar.xz",
     )
     return ci

@@ -3,9 +3,11 @@
 import os
 import re
 import shutil
+import re
 from pathlib import Path
 
 import pytest
+from support.mirrors import CUDA_12, publish_cuda_12
 from support.fakes import (
     TARGET,
     WHEELS,
@@ -28,7 +30,6 @@ HALF_AND_BLAS = """
       std::printf("runs %d.%d with cuBLAS %d", __CUDACC_VER_MAJOR__, __CUDACC_VER_MINOR__, major);
     }
 """
-CUDA_12 = TOOLS / "cuda12"
 
 
 def compiles_and_links(ci, *words, env=None):
@@ -98,33 +99,8 @@ def test_every_component_that_nvidia_ships_as_a_wheel(ci, tmp_path):
 
 
 def test_real_cuda_12_through_a_mirror_of_the_archives(ci, serve, made_once, tmp_path):
-    def archive(key, folder, members):
-        command = f"cd {folder} && tar -c --transform 's,^,{key}-archive/,S' {members} | xz -0 -T0"
-        return made_once(f"{key}.tar.xz", command).read_bytes()
-
-    target = CUDA_12 / TARGET
-    profile = write(tmp_path, {"bin/nvcc.profile": (CUDA_12 / "bin/nvcc.profile").read_text()})
-    programs = "bin/{nvcc,ptxas,fatbinary,nvlink,cudafe++,crt} nvvm/{bin,libdevice}"
-    mirror = serve()
-    publish_archives(
-        mirror,
-        "12.9.1",
-        {
-            "cuda_nvcc": archive(
-                "cuda_nvcc",
-                CUDA_12,
-                f"-h {programs} -C {target} include/{{crt,fatbinary_section.h}} -C {profile} bin/nvcc.profile",
-            ),
-            "cuda_cudart": archive(
-                "cuda_cudart",
-                target,
-                "--exclude 'cublas*' include/*.h* lib/libcuda* lib/stubs/libcuda.so",
-            ),
-            "cuda_cccl": archive("cuda_cccl", target, "include/{nv,cuda,cub,thrust}"),
-            # libcublasLt is 700 MB of what this test never calls, so the program finds it in place.
-            "libcublas": archive("libcublas", target, "include/cublas* lib/libcublas.so*"),
-        },
-    )
+    target, mirror = CUDA_12 / TARGET, serve()
+    publish_cuda_12(mirror, made_once)
     (tmp_path / "lt").mkdir()
     (tmp_path / "lt/libcublasLt.so.12").symlink_to(target / "lib/libcublasLt.so.12")
     ci.env.update(
@@ -134,6 +110,30 @@ def test_real_cuda_12_through_a_mirror_of_the_archives(ci, serve, made_once, tmp
     )
     setup = compiles_and_links(ci, "--cuda-version", "12")
     assert (setup["source"], setup["cuda-version"]) == ("archives", "12.9.1")
+
+
+def test_cuda_12_takes_its_compiler_from_archives_and_its_libraries_from_wheels(ci, serve, made_once):
+    mirror = serve()
+    publish_cuda_12(mirror, made_once)
+    ci.env.update(CUDA_CI_ARCHIVES_URL=mirror.url, CUDA_CI_SOURCE="wheels", CUDA_CI_CUDA_VERSION="12.9.1", CUDA_CI_COMPONENTS="nvjpeg")
+    ci("lock")
+    files = re.findall(r"(\w+):\n.*\n +file: .*\.(whl|xz)", (ci.project / "cuda-ci.lock").read_text())
+    assert {("nvcc", "xz"), ("cudart", "xz"), ("cuobjdump", "xz"), ("nvjpeg", "whl"), ("cupti", "whl")} <= set(files)
+    ci.write({"k.cu": "#include <nvjpeg.h>\n__global__ void k() {}\nint main() { int v; nvjpegGetProperty(MAJOR_VERSION, &v); return v != 12; }"})
+    ci.script("nvcc -arch=sm_80 k.cu -lnvjpeg && ./a.out && ldd a.out | grep -F $CUDA_PATH", "--locked")
+
+
+def test_static_libraries_come_from_the_archives_beside_the_wheels(fake, index):
+    static = {"lib/libcublas_static.a": "a", "lib/libcublasLt_static.a": "a", "include/cublas_v2.h": "other", "lib/libcublas.so.13.0": "so"}
+    files = component_files("13.0.2")
+    publish_files_as_archives(index.server, "13.0.2", {"libcublas": static, "cuda_nvcc": files["nvcc"] | files["crt"], "cuda_cudart": files["cudart"], "cuda_cccl": files["cccl"]})
+    fake("setup", "--components", "cublas")
+    assert not index.server.asked_for("redist")
+    root = Path(fake("setup", "--json", "--components", "libcublas-static").json["cuda-path"])
+    assert sorted(path.name for path in root.glob("lib/libcublas*")) == ["libcublas.so", "libcublas.so.13", "libcublasLt_static.a", "libcublas_static.a"]
+    assert (root / "include/cublas_v2.h").read_text() == "blas"
+    whole = fake("setup", "--json", "--components", "cublas-static", "--source", "archives").json
+    assert Path(whole["cuda-path"], "lib/libcublas_static.a").is_file()
 
 
 def test_a_real_conda_environment_is_adopted_and_not_written_to(ci):

@@ -67,7 +67,13 @@ inline TreeListing listing_of(const std::map<std::string, TreeEntry>& by_path) {
 // All of these throw DamagedData, and leave what they wrote for the caller to remove.
 
 TreeListing unpack_zip(ByteSource& source, const fs::path& folder, std::uint64_t size_limit);
-TreeListing unpack_tar(ByteSource& source, const fs::path& folder, std::uint64_t size_limit);
+/// Says by its name whether a member is wanted.
+using MemberFilter = std::function<bool(std::string_view)>;
+TreeListing unpack_tar(ByteSource& source, const fs::path& folder, std::uint64_t size_limit,
+                       const MemberFilter& keeps = {});
+/// The files of a .conda package, without its metadata. No prefix is replaced.
+TreeListing unpack_conda(ByteSource& source, const fs::path& folder, std::uint64_t size_limit,
+                         const MemberFilter& keeps);
 
 /// Unpacks a zip file on disk, and lists its files. Throws a failure that names it.
 Paths unpack_zip_file(const fs::path& file, const fs::path& folder);

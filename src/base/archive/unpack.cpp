@@ -65,10 +65,27 @@ void unpack_tar_file(TarReader& reader, const TarEntry& entry, TreeWriter& write
   }
 }
 
-TreeListing unpack_tar(ByteSource& source, const fs::path& folder, std::uint64_t size_limit) {
+TreeListing unpack_conda(ByteSource& source, const fs::path& folder, std::uint64_t size_limit,
+                         const MemberFilter& keeps) {
+  ZipReader reader(source);
+  for (ZipEntry entry; reader.next_member(entry);) {
+    if (entry.name.starts_with("pkg-") && entry.method == 0) {
+      LimitedSource member(source, entry.compressed_size);
+      return unpack_tar(member, folder, size_limit, keeps);
+    }
+    reader.read_member(entry, [](std::string_view /*metadata*/) {});
+  }
+  throw DamagedData("it is no conda package");
+}
+
+TreeListing unpack_tar(ByteSource& source, const fs::path& folder, std::uint64_t size_limit,
+                       const MemberFilter& keeps) {
   TreeWriter writer(folder, size_limit);
   TarReader reader(source);
   for (TarEntry entry; reader.next_member(entry);) {
+    if (keeps && !keeps(entry.name)) {
+      continue;
+    }
     switch (entry.kind) {
       case TarEntry::Kind::file:
         unpack_tar_file(reader, entry, writer, entry.name);

@@ -62,6 +62,24 @@ class ByteSource {
   std::string m_returned;
 };
 
+/// The next `size` bytes of another source.
+class LimitedSource : public ByteSource {
+ public:
+  LimitedSource(ByteSource& whole, std::uint64_t size) : m_whole(whole), m_left(size) {}
+
+ protected:
+  std::string_view next_block() override {
+    const std::string_view block = m_left == 0 ? "" : m_whole.peek().substr(0, m_left);
+    m_whole.consume(block.size());
+    m_left -= block.size();
+    return block;
+  }
+
+ private:
+  ByteSource& m_whole;
+  std::uint64_t m_left;
+};
+
 class MemorySource : public ByteSource {
  public:
   /// Hands out `bytes`, which must outlive it, in blocks of at most `block_size`.

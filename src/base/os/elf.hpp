@@ -17,6 +17,7 @@ struct ElfFile {
   Strings run_paths;
   /// The dynamic loader, if it is a dynamic program.
   std::string interpreter;
+  std::string soname;
 
   /// Nothing for any other file. A damaged one gives what can be read.
   static std::optional<ElfFile> read(const fs::path& path);

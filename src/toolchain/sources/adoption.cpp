@@ -21,7 +21,8 @@ void check_adopted(const ToolchainRequest& request, const Toolkit& toolkit,
     const Component* component = find_component(name);
     const auto found = toolkit.components.find(name);
     // What a resolution brings has been checked by its packages' versions.
-    if (component == nullptr || component->files.empty() || request.source.installs) {
+    if (component == nullptr || component->files.empty() || request.source.installs ||
+        !exists_in(name, toolkit.cuda_version)) {
       continue;
     }
     if (found == toolkit.components.end()) {

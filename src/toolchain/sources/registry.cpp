@@ -24,6 +24,9 @@ unsigned oldest_gpu(const ArchitectureChoices& choices) {
 Request packages_for(const ToolchainRequest& asked, const std::optional<TorchToolkit>& torch) {
   Request request{asked.asked_version(), asked.source.installs.value_or(PackageKind::any),
                   asked.components};
+  if (request.settled_source() == PackageKind::archives) {
+    request.components = as_shared(request.components);
+  }
   request.preferences.oldest_gpu = oldest_gpu(asked.arch);
   if (torch) {
     request.preferences.cuda_version = torch->release.text();

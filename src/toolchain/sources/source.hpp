@@ -22,6 +22,7 @@ struct ToolchainRequest {
   /// What is built is loaded beside PyTorch; and PyTorch's own build helpers compile it.
   bool runs_beside_torch = false;
   bool builds_with_torch = false;
+  ToolNeeds tools;
 
   /// With PyTorch's release in place of "torch".
   std::string asked_version() const {

@@ -98,21 +98,13 @@ void check_without_kernels(const BinaryRequest& request, const Paths& binaries, 
   }
 }
 
-void warn_of_run_paths(const Paths& binaries, const fs::path& unpacked_wheels,
-                       const fs::path& root) {
+void warn_of_stubs_in_run_paths(const Paths& binaries, const fs::path& root) {
   for (const auto& binary : binaries) {
     for (const fs::path folder : ElfFile::of(binary).run_paths) {
-      if (!is_within(folder.lexically_normal(), root)) {
-        continue;
-      }
-      if (contains(folder.native().substr(root.native().size()), "/stubs")) {
+      if (is_within(folder.lexically_normal(), root) &&
+          contains(folder.native().substr(root.native().size()), "/stubs")) {
         log::warn("the run path of {} names the driver's stubs, {}; link with -L alone",
                   binary.filename().string(), folder.string());
-      } else if (is_within(binary, unpacked_wheels)) {
-        log::warn(
-            "{} in the wheel has a run path into this machine's toolchain, {}; make it relative to "
-            "$ORIGIN before you publish the wheel",
-            binary.filename().string(), folder.string());
       }
     }
   }
@@ -141,7 +133,10 @@ std::vector<DeviceCode> check_binaries(const BinaryRequest& request,
   if (!request.build.is_prebuilt) {
     warn_of_outside_libraries(binaries, request.toolchain);
   }
-  warn_of_run_paths(binaries, wheels.path(), request.toolchain.root);
+  warn_of_stubs_in_run_paths(binaries, request.toolchain.root);
+  if (!request.build.wheels.empty()) {
+    verification.checks.push_back(check_wheels(request, wheels.path()));
+  }
 
   const auto python_folders = [&] {
     Paths folders{wheels.path()};

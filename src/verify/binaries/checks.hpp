@@ -85,6 +85,9 @@ struct KernellessBuild {
 std::optional<Check> check_loading(const Paths& binaries, const Environment& environment,
                                    const std::function<Paths()>& python_folders);
 
+/// Whether the build's wheels, which are unpacked in that folder, will work on another machine.
+Check check_wheels(const BinaryRequest& request, const fs::path& unpacked_wheels);
+
 /// Whether a library comes with NVIDIA's driver, and so is missing where there is none.
 bool is_driver_library(std::string_view text);
 

@@ -100,7 +100,11 @@ class Sanitizer {
 
   /// Names the innermost place that is in the project, and not in a header of the toolkit.
   void describe(const SanitizerFinding& finding) {
+    const auto own = std::ranges::find_if(finding.places, [](const DevicePlace& place) {
+      return place.line > 0 && !contains(place.file.native(), "/include/");
+    });
     DevicePlace shown = finding.places.empty() ? DevicePlace() : finding.places[0];
+    shown = own == finding.places.end() ? shown : *own;
     fs::path file;
     for (const auto& place : finding.places) {
       if (place.line > 0) {

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "base/text/paths.hpp"
+
+namespace cudaci {
+
+/// All that a linker takes from a shared library.
+struct LibraryInterface {
+  struct Symbol {
+    enum class Place : std::uint8_t { code, constant, data, thread, absolute, undefined };
+
+    std::string name;
+    Place place = Place::code;
+    /// ELF's binding and type; by default a global function.
+    std::uint8_t info = 0x12;
+    /// Both only for data.
+    std::uint64_t size = 0;
+    std::uint64_t alignment = 0;
+    std::string version;
+    /// Of several versions, the one that a new link gets.
+    bool is_default = true;
+    /// Where the version of an undefined symbol comes from.
+    std::string library;
+
+    bool operator==(const Symbol&) const = default;
+  };
+
+  std::string soname;
+  Strings needed;
+  Strings run_paths;
+  /// The versions that it defines.
+  Strings versions;
+  std::vector<Symbol> symbols;
+
+  /// It has no symbols if the bytes are no shared library.
+  static LibraryInterface of_library(std::string_view bytes);
+  /// A library for this machine with this interface. Every function runs `code`, and all data is
+  /// zero. It is written directly, so that setting up needs no compiler.
+  std::string stub(std::string_view code) const;
+
+  bool operator==(const LibraryInterface&) const = default;
+};
+
+// Machine code for a stub's functions.
+std::string code_that_returns(std::uint16_t result);
+/// Writes the message to stderr, and ends the process as a failure.
+std::string code_that_stops(const std::string& message);
+
+/// A static library that takes the symbols in `shared` from elsewhere, and exports none of the
+/// rest.
+std::string archive_without(std::string archive, const std::set<std::string>& shared);
+
+}  // namespace cudaci

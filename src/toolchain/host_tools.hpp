@@ -1,0 +1,45 @@
+#pragma once
+
+#include "toolchain/resolver.hpp"
+#include "toolchain/root_writer.hpp"
+
+namespace cudaci {
+
+/// Installs the programs that the machine lacks, from pinned sets of packages such as "gcc@13".
+class HostTools {
+ public:
+  HostTools(const Store& store, Resolver& resolver) : m_store(store), m_resolver(resolver) {}
+
+  /// The lock's, else the shipped ones; none if there is no such set for this platform.
+  Packages packages_of(const std::string& set) const;
+
+  SuppliedTool supply(const std::string& set, const std::string& reason) {
+    return supply(set, reason, m_resolver.registries());
+  }
+  SuppliedTool supply(const std::string& set, const std::string& reason, Registries& registries);
+  /// Supplies those of `needs` that `environment` lacks, or has too old.
+  void supply_for_build(const ToolNeeds& needs, const Architectures& architectures,
+                        const Environment& environment);
+
+  const std::vector<SuppliedTool>& supplied() const { return m_supplied; }
+
+ private:
+  void supply_cmake(const ToolNeeds& needs, const Architectures& architectures,
+                    const Environment& environment);
+
+  const Store& m_store;
+  Resolver& m_resolver;
+  std::vector<SuppliedTool> m_supplied;
+};
+
+/// The set of GCC that is chosen for a user whose nvcc has these limits; empty if there is none.
+std::string default_gcc(const CompilerLimits& limits, const std::string& platform);
+
+/// By their places in a prefix, a set's files and where the store has them.
+using PrefixFiles = std::map<std::string, fs::path>;
+
+/// Writes what turns conda-forge's GCC into one that works from any folder, finds the system's
+/// libraries, and makes programs for glibc 2.28. `lacks_cxx_library` is about this machine.
+void adapt_gcc(const PrefixFiles& files, bool lacks_cxx_library, RootWriter& writer);
+
+}  // namespace cudaci
