@@ -5,61 +5,21 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import re
 import shutil
 import statistics
-import subprocess
 import sys
 import threading
 import time
 from functools import partial
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-from measure import DATA, PROGRAM, TOOLS, Run, best_of, fresh, heading, row, run
+from measure import DATA, PROGRAM, TOOLS, best_of, fresh, heading, row, run
+from wheels import SERVED, TARGET, cold, prepare, serving
 
-SERVED = DATA / "served"
-TARGET = DATA / "target"
+if TYPE_CHECKING:
+    from pathlib import Path
+
 SETS = {"compiler": "nvcc", "with cuBLAS, cuDNN, NCCL": "cublas,cudnn,nccl"}
-
-
-def prepare(components: str) -> tuple[Path, list[Path]]:
-    """Lock the set, and serve its wheels. Return the project and the wheels."""
-    project = fresh(DATA / components)
-    (project / "cuda-ci.yml").write_text(f"components: {components}\n")
-    run([PROGRAM, "lock"], project)
-    own = (project / "cuda-ci.lock").read_text().partition(f"linux-{os.uname().machine}:")[2]
-    wheels, requirements = [], []
-    for name, digest in re.findall(
-        r"file: (\S+)\s+size: \d+\s+sha256: (\w+)", own.partition("tools:")[0]
-    ):
-        package, version = name.split("-")[:2]
-        folder = SERVED / package.replace("_", "-")
-        if not (folder / name).exists():
-            run(
-                [
-                    sys.executable,
-                    "-m",
-                    "pip",
-                    "download",
-                    "--no-deps",
-                    "--no-cache-dir",
-                    "-d",
-                    folder,
-                    f"{package}=={version}",
-                ]
-            )
-        (folder / "index.html").write_text(f'<a href="{name}#sha256={digest}">{name}</a>')
-        wheels.append(folder / name)
-        requirements.append(f"{package}=={version} --hash=sha256:{digest}\n")
-    (project / "requirements.txt").write_text("".join(requirements))
-    return project, wheels
-
-
-def cold(project: Path, *command: object) -> Run:
-    """Run with nothing installed and nothing left to write back."""
-    fresh(TARGET)
-    os.sync()
-    return run(command, project, {"CUDA_CI_STORE": TARGET, "UV_CACHE_DIR": TARGET / "cache"})
 
 
 def peak_disk(project: Path, url: str) -> float:
@@ -207,17 +167,6 @@ def archives_beside_tar(base: str) -> None:
         row(f"beside pipes run {how}", best["ours"].seconds, ("`curl \\| tar`", best[how].seconds))
 
 
-SERVED.mkdir(parents=True, exist_ok=True)
-with subprocess.Popen(
-    [sys.executable, Path(__file__).with_name("server.py"), SERVED],
-    stdout=subprocess.PIPE,
-    stderr=subprocess.DEVNULL,
-) as server:
-    try:
-        assert server.stdout
-        address = f"http://127.0.0.1:{int(server.stdout.readline())}"
-        wheels_beside_peers(address)
-        archives_beside_tar(address)
-    finally:
-        server.kill()
-        shutil.rmtree(TARGET, ignore_errors=True)
+with serving() as address:
+    wheels_beside_peers(address)
+    archives_beside_tar(address)

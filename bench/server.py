@@ -40,6 +40,11 @@ class Handler(http.server.BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def do_HEAD(self) -> None:
+        """Tell whether there is such a file."""
+        self.send_response(200 if (FOLDER / self.path.split("/", 2)[2]).is_file() else 404)
+        self.end_headers()
+
     def do_GET(self) -> None:
         """Send a file, or a range of it."""
         _, mode, name = self.path.split("/", 2)

@@ -29,16 +29,26 @@ def conda_pins(specs: list[str], subdir: str) -> list[str]:
     """Solve for the oldest machine that cuda-ci runs on. The first spec's package comes first."""
     specs = [spec.format(subdir) for spec in specs]
     machine = [
-        rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
+        rattler.GenericVirtualPackage(
+            rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
+        )
         for name, version in OLDEST_MACHINE.items()
     ]
     try:
-        records = asyncio.run(rattler.solve(["conda-forge"], specs, platforms=[subdir, "noarch"], virtual_packages=machine))
+        records = asyncio.run(
+            rattler.solve(
+                ["conda-forge"], specs, platforms=[subdir, "noarch"], virtual_packages=machine
+            )
+        )
     except SolverError:
         sys.stderr.write(f"warning: {specs[0]} is not offered for {subdir}\n")
         return []
     records.sort(key=lambda each: (each.name.normalized != specs[0].split("=")[0], each.file_name))
-    return [f"{each.subdir}/{each.file_name} {each.size} {each.sha256.hex()}" for each in records if each.name.normalized not in UNUSED]
+    return [
+        f"{each.subdir}/{each.file_name} {each.size} {each.sha256.hex()}"
+        for each in records
+        if each.name.normalized not in UNUSED
+    ]
 
 
 def wheel_pins(requirement: str, machine: str) -> list[str]:
@@ -47,7 +57,10 @@ def wheel_pins(requirement: str, machine: str) -> list[str]:
         download = ["download", "--quiet", "--no-deps", "--only-binary=:all:", "--dest", folder]
         platform = f"--platform=manylinux2014_{machine}"
         subprocess.run([sys.executable, "-m", "pip", *download, platform, requirement], check=True)  # noqa: S603
-        return [f"{wheel.name} {wheel.stat().st_size} {hashlib.sha256(wheel.read_bytes()).hexdigest()}" for wheel in Path(folder).iterdir()]
+        return [
+            f"{wheel.name} {wheel.stat().st_size} {hashlib.sha256(wheel.read_bytes()).hexdigest()}"
+            for wheel in Path(folder).iterdir()
+        ]
 
 
 def main() -> None:
@@ -56,7 +69,11 @@ def main() -> None:
     for tool in sorted([*FROM_CONDA, *FROM_INDEX]):
         lines.append(f"  {tool}:")
         for machine, subdir in SUBDIRS.items():
-            pins = conda_pins(FROM_CONDA[tool], subdir) if tool in FROM_CONDA else wheel_pins(FROM_INDEX[tool], machine)
+            pins = (
+                conda_pins(FROM_CONDA[tool], subdir)
+                if tool in FROM_CONDA
+                else wheel_pins(FROM_INDEX[tool], machine)
+            )
             lines += [f"    linux-{machine}:", *(f"      - {pin}" for pin in pins)] if pins else []
     sys.stdout.write("\n".join(lines) + "\n")
 

@@ -19,13 +19,15 @@ LibraryInterface oldest_interface_of(const fs::path& library) {
   const LibraryInterface whole = LibraryInterface::of_library(MappedFile(library).bytes());
   LibraryInterface old{whole.soname};
   std::ranges::copy_if(whole.versions, std::back_inserter(old.versions), is_on_every_system);
+  // A library lists its versions from the oldest on.
+  const auto age = [&](const LibrarySymbol& symbol) {
+    return std::ranges::find(old.versions, symbol.version);
+  };
   std::map<std::string, LibrarySymbol> newest;
   for (const auto& symbol : whole.symbols) {
-    if (symbol.place != LibrarySymbol::Place::undefined && is_on_every_system(symbol.version)) {
+    if (symbol.place != LibrarySymbol::Place::undefined && age(symbol) != old.versions.end()) {
       LibrarySymbol& chosen = newest.try_emplace(symbol.name, symbol).first->second;
-      chosen = Version::of(after(symbol.version, "_")) > Version::of(after(chosen.version, "_"))
-                   ? symbol
-                   : chosen;
+      chosen = age(symbol) > age(chosen) ? symbol : chosen;
     }
   }
   // One that has a default version no more is only there for old programs.
@@ -43,7 +45,8 @@ class GccAdapter {
   GccAdapter(const PrefixFiles& files, RootWriter& writer) : m_files(files), m_writer(writer) {}
 
   /// conda's specs put a run path into every program. The system's folders come after the
-  /// sysroot's, and their libraries may use a newer glibc than the link sees.
+  /// sysroot's, and their libraries may use a newer glibc than the link sees. Ours come even before
+  /// the user's -L, by which Python's own flags lead to another libc or libstdc++.
   void write_specs() {
     const std::string original = read_file(m_files.at(m_own_folder + "/specs"));
     const std::size_t run_path = original.find("%{!static:-rpath ");
@@ -51,13 +54,14 @@ class GccAdapter {
         run_path == std::string::npos
             ? original
             : original.substr(0, run_path) + original.substr(original.find('}', run_path) + 1);
-    m_writer.add_generated(m_own_folder + "/specs",
-                           fmt::format("{0}\n\n*cpp:\n+ %{{!nostdinc:-idirafter /usr/local/include "
-                                       "-idirafter /usr/include/{1} -idirafter /usr/include}}\n\n"
-                                       "*link:\n+ --allow-shlib-undefined\n\n"
-                                       "*link_libgcc:\n+ -L/usr/local/lib64 -L/usr/local/lib "
-                                       "-L/usr/lib/{1} -L/usr/lib64 -L/usr/lib\n\n",
-                                       trim(specs), m_machine + "-linux-gnu"));
+    m_writer.add_generated(
+        m_own_folder + "/specs",
+        fmt::format("{0}\n\n*cpp:\n+ %{{!nostdinc:-idirafter /usr/local/include "
+                    "-idirafter /usr/include/{1} -idirafter /usr/include}}\n\n"
+                    "*link:\n+ --allow-shlib-undefined -L first%s -L%R/usr/lib64\n\n"
+                    "*link_libgcc:\n+ -L/usr/local/lib64 -L/usr/local/lib "
+                    "-L/usr/lib/{1} -L/usr/lib64 -L/usr/lib\n\n",
+                    trim(specs), m_machine + "-linux-gnu"));
   }
 
   /// As manylinux's compilers do: what every system's libstdc++ has is taken from there, and the
@@ -78,6 +82,9 @@ class GccAdapter {
     m_writer.add_generated(m_own_folder + "/libgcc_s_oldest.so",
                            oldest_interface_of(m_files.at("lib/libgcc_s.so.1")).stub(never_runs));
     m_writer.add_generated(m_own_folder + "/libgcc_s.so", "GROUP ( libgcc_s_oldest.so -lgcc )\n");
+    for (const std::string name : {"/libstdc++.so", "/libgcc_s.so"}) {
+      m_writer.add_link(m_own_folder + "/first" + name, ".." + name);
+    }
     // An old libstdc++ leaves it to each file to start cout.
     mend("/c++/iostream", "_GLIBCXX_USE_INIT_PRIORITY_ATTRIBUTE", "0");
   }

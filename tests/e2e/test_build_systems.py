@@ -220,7 +220,9 @@ def test_each_shard_of_a_bazel_test_has_its_own_sanitizer_log_and_more_time(gpu,
     rule = 'program_test(name="t", program="t.sh", shard_count=3)'
     gpu.write({"t.sh": script, "BUILD": f'load(":program_test.bzl", "program_test")\n{rule}'})
     gpu.env["CUDA_CI_VERIFY_ENV"] = f"SEEN={gpu.project},LAUNCH={gpu.env['LAUNCH']}"
-    result = bazel("run", "--json", "--verify-sanitizers", "memcheck", "--verify-timeout", "100s", status=1)
+    result = bazel(
+        "run", "--json", "--verify-sanitizers", "memcheck", "--verify-timeout", "100s", status=1
+    )
     assert "Invalid __global__ write" in result.tests("memcheck")["//:t"]["message"]
     assert (gpu.project / "timeouts").read_text().split() == ["100"] * 3 + ["1000"] * 3
 

@@ -26,7 +26,9 @@ def launch(name):
 @pytest.fixture
 def suite(jit):
     """Runs the given tests with pytest on two GPUs."""
-    jit.env.update(CUDA_CI_PYTHON=TOOLS / "main", CUDA_CI_VERIFY_TESTS="pytest", STAND_IN_GPUS="90,90")
+    jit.env.update(
+        CUDA_CI_PYTHON=TOOLS / "main", CUDA_CI_VERIFY_TESTS="pytest", STAND_IN_GPUS="90,90"
+    )
 
     def run(tests, *words, **options):
         jit.write({"test_a.py": LAUNCH_FROM_PYTHON + tests})
@@ -63,7 +65,11 @@ def test_pair(device): launch("k")
 """
     found = suite(tests)
     assert {name for name, test in found.items() if test["status"] == "passed"} == {
-        "each[0]", "count[1]", "pair[0]", "pair[1]"}
+        "each[0]",
+        "count[1]",
+        "pair[0]",
+        "pair[1]",
+    }
     assert "@pytest.mark.gpus" in found["each[1]"]["message"]
 
 
@@ -95,7 +101,7 @@ def test_jax_takes_no_memory_in_advance_on_a_shared_gpu(jit, slots, preallocates
     assert (jit.project / "answer").read_text() == f"{preallocates}\n"
 
 
-def test_the_recorder_uses_the_cupti_that_a_framework_has_loaded(suite, jit, tmp_path):
+def test_the_recorder_uses_the_cupti_that_a_framework_has_loaded(suite, tmp_path):
     shutil.copy(BUILD / "tests/libcupti.so", tmp_path / "libcupti.so.12")
     tests = f"""
 def test_one_copy():
@@ -108,8 +114,13 @@ def test_one_copy():
 
 def test_verify_env_switches_the_recorder_off(jit):
     test = 'test -z "$CUDA_INJECTION64_PATH"; "$LAUNCH" k'
-    result = jit("verify", "--verify-tests", test, "--verify-env", "CUDA_INJECTION64_PATH=", status=1)
-    assert [result.check(name)["verdict"] for name in ("tests", "launches")] == ["passed", "not-verified"]
+    result = jit(
+        "verify", "--verify-tests", test, "--verify-env", "CUDA_INJECTION64_PATH=", status=1
+    )
+    assert [result.check(name)["verdict"] for name in ("tests", "launches")] == [
+        "passed",
+        "not-verified",
+    ]
     result.says("since the settings set CUDA_INJECTION64_PATH")
 
 
@@ -117,7 +128,13 @@ def test_the_self_test_needs_no_project_and_prints_a_table(gpu):
     table = gpu("doctor", "--gpu-self-test").out
     rows = [[cell.strip() for cell in line.split("|")[1:3]] for line in table.splitlines()]
     assert [row[0] for row in rows if "passed" in row] == [
-        "gpu", "launches", "memcheck", "racecheck", "initcheck", "synccheck"]
+        "gpu",
+        "launches",
+        "memcheck",
+        "racecheck",
+        "initcheck",
+        "synccheck",
+    ]
     assert "Stand-in 90" in table
     assert not list(gpu.project.iterdir())
 
@@ -133,4 +150,7 @@ def test_the_self_test_needs_no_project_and_prints_a_table(gpu):
 )
 def test_the_self_test_says_what_this_runner_cannot_do(gpu, env, row):
     assert row in gpu("doctor", "--gpu-self-test", env=env, status=4).out
-    assert gpu("doctor", "--gpu-self-test", "--json", env=env, status=4).json["verdict"] == "not-verified"
+    assert (
+        gpu("doctor", "--gpu-self-test", "--json", env=env, status=4).json["verdict"]
+        == "not-verified"
+    )

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support.harness import CUDA, KERNEL, TOOLS, write
+from support.harness import KERNEL, TOOLS, write
 
 LAUNCHES = '"$LAUNCH" _Z4fillPi'
 
@@ -111,7 +111,9 @@ def test_ptx_newer_than_the_driver_is_diagnosed_and_machine_code_is_accepted(gpu
 
 
 def test_a_librarys_kernels_prove_nothing_about_the_projects_own(gpu):
-    gpu.write({"k.cu": KERNEL, "blas.c": "int cudaFree(void*);\nint main() { return cudaFree(0); }"})
+    gpu.write(
+        {"k.cu": KERNEL, "blas.c": "int cudaFree(void*);\nint main() { return cudaFree(0); }"}
+    )
     gpu.env.update(CUDA_CI_VERIFY_TESTS='"$LAUNCH" ampere_sgemm_128x64_nn', CUDA_CI_JSON="true")
     own = gpu("run", "--build-command", "nvcc -arch=sm_90 -cubin k.cu", status=1)
     assert own.json["verdict"] == "not-verified"
@@ -215,7 +217,9 @@ def test_api_errors_count_only_on_request(jit):
 
 def test_the_sanitizer_waits_for_a_program_that_is_slow_to_reach_cuda(jit):
     words = ("--verify-tests", LAUNCHES, "--verify-sanitizers", "memcheck")
-    assert jit("verify", *words, env={"STAND_IN_SANITIZER": "late-start"}).json["verdict"] == "passed"
+    assert (
+        jit("verify", *words, env={"STAND_IN_SANITIZER": "late-start"}).json["verdict"] == "passed"
+    )
 
 
 def test_sanitizers_take_filters_suppressions_and_timeouts_and_need_the_program_to_succeed(jit):

@@ -34,6 +34,7 @@ MODERN = r"""
       } catch (const std::filesystem::filesystem_error& error) {
         std::cout << out.str() << " " << error.path1().filename() << std::endl;
       }
+      return 0;
     }
 """
 ANSWER = '0.5 1.511 "such"\n'
@@ -57,7 +58,13 @@ def supplied(result):
 
 @pytest.fixture(scope="module")
 def oldest_libstdcxx():
-    shell(TOOLS.parents[1] / "scripts/conda-env", TOOLS / "gcc8", "--no-deps", "libstdcxx-ng=8", "libgcc-ng=8")
+    shell(
+        TOOLS.parents[1] / "scripts/conda-env",
+        TOOLS / "gcc8",
+        "--no-deps",
+        "libstdcxx-ng=8",
+        "libgcc-ng=8",
+    )
     return TOOLS / "gcc8/lib"
 
 
@@ -65,7 +72,10 @@ def oldest_libstdcxx():
 def test_what_it_builds_runs_with_the_libraries_of_gcc_8(real, version, oldest_libstdcxx):
     real.write({"m.cu": MODERN})
     real.env["CUDA_CI_HOST_COMPILER"] = f"gcc@{version}"
-    assert real.script(f"{COMPILE} && ./a.out").out == ANSWER
+    assert (
+        real.script(f"{COMPILE} -L/usr/lib/$(uname -m)-linux-gnu -L{TOOLS}/main/lib && ./a.out").out
+        == ANSWER
+    )
     program = real.project / "a.out"
     assert f"conda-forge gcc {version}." in shell("readelf", "-p", ".comment", program)
     assert "PATH" not in shell("readelf", "-d", program)
@@ -75,7 +85,11 @@ def test_what_it_builds_runs_with_the_libraries_of_gcc_8(real, version, oldest_l
 
 
 def test_a_bare_machine_gets_all_that_a_cmake_project_needs_and_is_told_why(real, tmp_path):
-    without(real, r"(.*-)?(g\+\+|gcc|c\+\+|cc|clang.*|as|ld.*|ar|ranlib)(-\d+)?", "c?make|ctest|ninja|ccache|gmake")
+    without(
+        real,
+        r"(.*-)?(g\+\+|gcc|c\+\+|cc|clang.*|as|ld.*|ar|ranlib)(-\d+)?",
+        "c?make|ctest|ninja|ccache|gmake",
+    )
     project = """
         find_package(CUDAToolkit REQUIRED)
         find_package(OpenSSL REQUIRED)
@@ -98,9 +112,23 @@ def test_a_bare_machine_gets_all_that_a_cmake_project_needs_and_is_told_why(real
           return !(Py_GetVersion() && OpenSSL_version_num() && YAML::Load("a: 1")["a"].as<int>() == 1);
         }
     """
-    real.write({"CMakeLists.txt": cmake_project(project), "k.cu": KERNEL.replace("int main", "void go"), "uses.cpp": uses})
+    real.write(
+        {
+            "CMakeLists.txt": cmake_project(project),
+            "k.cu": KERNEL.replace("int main", "void go"),
+            "uses.cpp": uses,
+        }
+    )
     summary = write(tmp_path, {"summary": ""}) / "summary"
-    result = real("run", "--gpu", "off", "--json", "--arch", "80", env={"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": summary})
+    result = real(
+        "run",
+        "--gpu",
+        "off",
+        "--json",
+        "--arch",
+        "80",
+        env={"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": summary},
+    )
     assert (result.check("tests")["verdict"], result.cache) == ("passed", (0, 2, 0))
     assert set(supplied(result)) == {"gcc", "cmake", "ninja", "ccache"}
     assert "no C++ compiler on PATH" in supplied(result)["gcc"]["reason"]
@@ -124,9 +152,26 @@ def test_make_is_supplied_for_a_makefile(real):
 @pytest.mark.parametrize(
     ("files", "words", "major", "reason"),
     [
-        ({"CMakeLists.txt": "# cmake_minimum_required(VERSION 9)\nCMAKE_MINIMUM_REQUIRED (\r\n VERSION 3.30...4.1)"}, [], "3", "needs 3.30,"),
-        ({"CMakeLists.txt": "cmake_minimum_required(VERSION 4.1 FATAL_ERROR)"}, [], "4", "needs 4.1,"),
-        ({"CMakePresets.json": '{"version": 9, "configurePresets": [{"name": "p"}]}'}, ["--build-preset", "p"], "3", "CMakePresets.json needs 3.30"),
+        (
+            {
+                "CMakeLists.txt": "# cmake_minimum_required(VERSION 9)\nCMAKE_MINIMUM_REQUIRED (\r\n VERSION 3.30...4.1)"
+            },
+            [],
+            "3",
+            "needs 3.30,",
+        ),
+        (
+            {"CMakeLists.txt": "cmake_minimum_required(VERSION 4.1 FATAL_ERROR)"},
+            [],
+            "4",
+            "needs 4.1,",
+        ),
+        (
+            {"CMakePresets.json": '{"version": 9, "configurePresets": [{"name": "p"}]}'},
+            ["--build-preset", "p"],
+            "3",
+            "CMakePresets.json needs 3.30",
+        ),
         ({}, ["--arch", "100f"], "3", "suffix f"),
     ],
 )
@@ -142,9 +187,18 @@ def test_the_lock_pins_the_tools_and_a_mirror_must_serve_those_bytes(fake, index
     fake.env["CUDA_CI_HOST_COMPILER"] = "gcc@13"
     fake("lock")
     lock = fake.project / "cuda-ci.lock"
-    assert re.findall(r"^  ([\w@]+):$", lock.read_text(), re.MULTILINE) == ["ccache", "cmake@3", "cmake@4", "gcc@13", "make", "ninja"]
+    assert re.findall(r"^  ([\w@]+):$", lock.read_text(), re.MULTILINE) == [
+        "ccache",
+        "cmake@3",
+        "cmake@4",
+        "gcc@13",
+        "make",
+        "ninja",
+    ]
     lock.write_text(re.sub(r"(gcc_impl\S+)\.conda \d+", r"\1x.conda 9", lock.read_text()))
-    index.server.hook = lambda request: request.name.endswith(".conda") and request.answer(200, b"PK other.")
+    index.server.hook = lambda request: (
+        request.name.endswith(".conda") and request.answer(200, b"PK other.")
+    )
     fake("setup", status=3).says(".conda")
     assert not list(fake.store.glob("v1/*/gcc*"))
     fake("setup", "--offline", status=3).says("lacks", "x.conda")
@@ -152,7 +206,12 @@ def test_the_lock_pins_the_tools_and_a_mirror_must_serve_those_bytes(fake, index
 
 @pytest.mark.parametrize(
     ("asked", "reason"),
-    [("gcc@10", "it has gcc@"), ("gcc@16", "ask for gcc@15 or older"), ("clang@18", "as in gcc@13"), ("gcc@13.4", "major version")],
+    [
+        ("gcc@10", "it has gcc@"),
+        ("gcc@16", "ask for gcc@15 or older"),
+        ("clang@18", "as in gcc@13"),
+        ("gcc@13.4", "major version"),
+    ],
 )
 def test_a_compiler_that_cannot_be_supplied_is_refused(fake, asked, reason):
     fake("setup", "--cuda-version", "13", "--host-compiler", asked, status=2).says(reason)
@@ -160,9 +219,26 @@ def test_a_compiler_that_cannot_be_supplied_is_refused(fake, asked, reason):
 
 def test_a_bundle_carries_the_compilers_libraries_that_it_loads(real, tmp_path):
     real.write({"m.cu": MODERN})
-    real("build", "--host-compiler", "gcc@13", "--build-command", COMPILE, "--build-bundle", tmp_path / "b.tar")
+    real(
+        "build",
+        "--host-compiler",
+        "gcc@13",
+        "--build-command",
+        COMPILE,
+        "--build-bundle",
+        tmp_path / "b.tar",
+    )
     test = "[{run: 'ldd a.out | grep run-time/libgomp && ./a.out', gpus: 0}]"
-    result = real("verify", "--json", "--gpu", "off", "--build-prebuilt", tmp_path / "b.tar", "--verify-tests", test)
+    result = real(
+        "verify",
+        "--json",
+        "--gpu",
+        "off",
+        "--build-prebuilt",
+        tmp_path / "b.tar",
+        "--verify-tests",
+        test,
+    )
     assert (result.check("tests")["verdict"], result.json["supplied"]) == ("passed", [])
 
 
@@ -186,17 +262,27 @@ MODULE = """
 @pytest.fixture
 def package(real, python):
     real.write({"setup.py": SETUP_PY, "m.cu": MODERN, "module.cpp": MODULE})
-    real.env.update(CUDA_CI_PYTHON=python, CUDA_CI_GPU="off", CUDA_CI_JSON="true", CUDA_CI_BUILD_IMPORT="m", CUDA_CI_HOST_COMPILER="gcc@13")
+    real.env.update(
+        CUDA_CI_PYTHON=python,
+        CUDA_CI_GPU="off",
+        CUDA_CI_JSON="true",
+        CUDA_CI_BUILD_IMPORT="m",
+        CUDA_CI_HOST_COMPILER="gcc@13",
+    )
     return real
 
 
-def test_auditwheel_makes_a_manylinux_2_28_wheel_of_it_and_that_is_the_one_verified(package, python):
+def test_auditwheel_makes_a_manylinux_2_28_wheel_of_it_and_that_is_the_one_verified(
+    package, python
+):
     repair = f"PATH=$PATH:{PYTHON}/bin auditwheel repair --only-plat --plat manylinux_2_28_$(uname -m) --exclude 'libcudart*' $CUDA_CI_WHEELS/*.whl"
     result = package("run", "--build-after", repair, env={"RUN_PATH": "1"})
     (wheel,) = map(Path, result.json["build"]["wheels"])
     assert (wheel.parent.name, "manylinux_2_28" in wheel.name) == ("wheelhouse", True)
     assert list(python.glob("lib/*/site-packages/m.libs/libgomp*"))
-    result.says("needs libcudart.so.13, which it neither holds nor depends on; add nvidia-cuda-runtime")
+    result.says(
+        "needs libcudart.so.13, which it neither holds nor depends on; add nvidia-cuda-runtime"
+    )
     assert package("verify").check("wheels")["verdict"] == "passed"
 
 

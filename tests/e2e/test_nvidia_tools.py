@@ -23,7 +23,9 @@ FAULTS = {
 def manuals_records(tmp_path_factory):
     """The sample reports in the manual that comes with the newest sanitizer, each as its lines."""
     ci = make_cuda_ci(tmp_path_factory.mktemp("manual"))
-    root = ci("setup", "--json", "--cuda-version", "13.4", "--components", "sanitizer").json["cuda-path"]
+    root = ci("setup", "--json", "--cuda-version", "13.4", "--components", "sanitizer").json[
+        "cuda-path"
+    ]
     page = next(Path(root).glob("**/ComputeSanitizer/index.html")).read_text()
     text = html.unescape(re.sub("<[^>]*>", "", page))
     lines = "\n".join(line[10:] for line in text.splitlines() if line.startswith("========="))
@@ -39,7 +41,13 @@ def test_each_canarys_fault_survives_ptxas_on_every_architecture(ci, release):
     # The driver is asked not to optimise the barrier's kernel, and may not listen.
     script = "ptxas -O{0} -arch={1} trial.ptx -o k.cubin; cuobjdump -sass k.cubin"
     for level, arch in ((level, arch) for level in (0, 3) for arch in architectures):
-        code = dict(re.findall(r"Function : cuda_ci_(\w+)(.*?)(?=Function :|\Z)", ci.script(script.format(level, arch)).out, re.DOTALL))
+        code = dict(
+            re.findall(
+                r"Function : cuda_ci_(\w+)(.*?)(?=Function :|\Z)",
+                ci.script(script.format(level, arch)).out,
+                re.DOTALL,
+            )
+        )
         for tool, fault in FAULTS.items():
             assert re.search(fault, code[tool], re.DOTALL), (tool, arch, level)
         assert not re.search(r"\bBAR\b", code["racecheck"])
@@ -83,16 +91,31 @@ def test_the_recorders_view_of_cupti_matches_its_headers(ci, release):
             "symbol_name": "symbolName",
         }.items()
     ]
-    checks += ["k_api_exit == CUPTI_API_EXIT", "k_driver_domain == CUPTI_CB_DOMAIN_DRIVER_API", "k_runtime_domain == CUPTI_CB_DOMAIN_RUNTIME_API"]
+    checks += [
+        "k_api_exit == CUPTI_API_EXIT",
+        "k_driver_domain == CUPTI_CB_DOMAIN_DRIVER_API",
+        "k_runtime_domain == CUPTI_CB_DOMAIN_RUNTIME_API",
+    ]
     source = '#include <cupti.h>\n#include "recorder/main.cpp"\n'
     ci.write({"layout.cpp": source + "".join(f"static_assert({each});\n" for each in checks)})
-    command = f"g++ -std=c++20 -fsyntax-only -M -MF used -I{TREE}/src -I$CUDA_PATH/include layout.cpp"
-    ci.script(f"{command}; {command.replace('-M -MF used', '')}; grep -q $CUDA_PATH/include/cupti.h used",
-              "--cuda-version", release, "--components", "cupti")
+    command = (
+        f"g++ -std=c++20 -fsyntax-only -M -MF used -I{TREE}/src -I$CUDA_PATH/include layout.cpp"
+    )
+    ci.script(
+        f"{command}; {command.replace('-M -MF used', '')}; grep -q $CUDA_PATH/include/cupti.h used",
+        "--cuda-version",
+        release,
+        "--components",
+        "cupti",
+    )
 
 
 def test_every_sample_in_the_sanitizers_manual_is_read_and_none_passes(jit, manuals_records):
-    faults = [record for record in manuals_records if re.search(r"\n +(at |and |Saved host|\w+ Thread)", record)]
+    faults = [
+        record
+        for record in manuals_records
+        if re.search(r"\n +(at |and |Saved host|\w+ Thread)", record)
+    ]
     assert len(faults) >= 15
     tests = [
         {"name": str(i), "run": '"$LAUNCH" k', "env": {"STAND_IN_SANITIZER_SAYS": record}}
@@ -100,7 +123,11 @@ def test_every_sample_in_the_sanitizers_manual_is_read_and_none_passes(jit, manu
     ]
     jit.write({"cuda-ci.yml": json.dumps({"verify": {"tests": tests, "sanitizers": "memcheck"}})})
     result = jit("verify", status=1)
-    assert [faults[int(name)] for name, test in result.tests("memcheck").items() if test["status"] != "failed"] == []
+    assert [
+        faults[int(name)]
+        for name, test in result.tests("memcheck").items()
+        if test["status"] != "failed"
+    ] == []
     details = "\n".join(result.check("memcheck")["details"])
     for fault in faults:
         if place := re.search(r"(?:at|Frame:) ?\S.*\+0x\w+ in \S*?([\w.]+\.cu:\d+)", fault):

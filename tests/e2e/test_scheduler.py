@@ -38,7 +38,9 @@ def company(runner):
     for line in runner.env["EVENTS"].read_text().splitlines():
         sign, name, numbers = line.split()
         for number in numbers.split(","):
-            holders.setdefault(number, []).append(name) if sign == "+" else holders[number].remove(name)
+            holders.setdefault(number, []).append(name) if sign == "+" else holders[number].remove(
+                name
+            )
         if sign == "+":
             yield name, {number: list(holders[number]) for number in numbers.split(",")}
 

@@ -3,21 +3,19 @@
 import os
 import re
 import shutil
-import re
 from pathlib import Path
 
 import pytest
-from support.mirrors import CUDA_12, publish_cuda_12
 from support.fakes import (
     TARGET,
     WHEELS,
     component_files,
     nccl_files,
-    publish_archives,
     publish_files_as_archives,
     toolkit_files,
 )
-from support.harness import PYTHON, TOOLS, shell, write
+from support.harness import PYTHON, shell, write
+from support.mirrors import CUDA_12, publish_cuda_12
 
 HALF_AND_BLAS = """
     #include <cublas_v2.h>
@@ -112,25 +110,65 @@ def test_real_cuda_12_through_a_mirror_of_the_archives(ci, serve, made_once, tmp
     assert (setup["source"], setup["cuda-version"]) == ("archives", "12.9.1")
 
 
-def test_cuda_12_takes_its_compiler_from_archives_and_its_libraries_from_wheels(ci, serve, made_once):
+def test_cuda_12_takes_its_compiler_from_archives_and_its_libraries_from_wheels(
+    ci, serve, made_once
+):
     mirror = serve()
     publish_cuda_12(mirror, made_once)
-    ci.env.update(CUDA_CI_ARCHIVES_URL=mirror.url, CUDA_CI_SOURCE="wheels", CUDA_CI_CUDA_VERSION="12.9.1", CUDA_CI_COMPONENTS="nvjpeg")
+    ci.env.update(
+        CUDA_CI_ARCHIVES_URL=mirror.url,
+        CUDA_CI_SOURCE="wheels",
+        CUDA_CI_CUDA_VERSION="12.9.1",
+        CUDA_CI_COMPONENTS="nvjpeg",
+    )
     ci("lock")
-    files = re.findall(r"(\w+):\n.*\n +file: .*\.(whl|xz)", (ci.project / "cuda-ci.lock").read_text())
-    assert {("nvcc", "xz"), ("cudart", "xz"), ("cuobjdump", "xz"), ("nvjpeg", "whl"), ("cupti", "whl")} <= set(files)
-    ci.write({"k.cu": "#include <nvjpeg.h>\n__global__ void k() {}\nint main() { int v; nvjpegGetProperty(MAJOR_VERSION, &v); return v != 12; }"})
-    ci.script("nvcc -arch=sm_80 k.cu -lnvjpeg && ./a.out && ldd a.out | grep -F $CUDA_PATH", "--locked")
+    files = re.findall(
+        r"(\w+):\n.*\n +file: .*\.(whl|xz)", (ci.project / "cuda-ci.lock").read_text()
+    )
+    assert {
+        ("nvcc", "xz"),
+        ("cudart", "xz"),
+        ("cuobjdump", "xz"),
+        ("nvjpeg", "whl"),
+        ("cupti", "whl"),
+    } <= set(files)
+    ci.write(
+        {
+            "k.cu": "#include <nvjpeg.h>\n__global__ void k() {}\nint main() { int v; nvjpegGetProperty(MAJOR_VERSION, &v); return v != 12; }"
+        }
+    )
+    ci.script(
+        "nvcc -arch=sm_80 k.cu -lnvjpeg && ./a.out && ldd a.out | grep -F $CUDA_PATH", "--locked"
+    )
 
 
 def test_static_libraries_come_from_the_archives_beside_the_wheels(fake, index):
-    static = {"lib/libcublas_static.a": "a", "lib/libcublasLt_static.a": "a", "include/cublas_v2.h": "other", "lib/libcublas.so.13.0": "so"}
+    static = {
+        "lib/libcublas_static.a": "a",
+        "lib/libcublasLt_static.a": "a",
+        "include/cublas_v2.h": "other",
+        "lib/libcublas.so.13.0": "so",
+    }
     files = component_files("13.0.2")
-    publish_files_as_archives(index.server, "13.0.2", {"libcublas": static, "cuda_nvcc": files["nvcc"] | files["crt"], "cuda_cudart": files["cudart"], "cuda_cccl": files["cccl"]})
+    publish_files_as_archives(
+        index.server,
+        "13.0.2",
+        {
+            "libcublas": static,
+            "cuda_nvcc": files["nvcc"] | files["crt"],
+            "cuda_cudart": files["cudart"],
+            "cuda_cccl": files["cccl"],
+        },
+    )
     fake("setup", "--components", "cublas")
     assert not index.server.asked_for("redist")
     root = Path(fake("setup", "--json", "--components", "libcublas-static").json["cuda-path"])
-    assert sorted(path.name for path in root.glob("lib/libcublas*")) == ["libcublas.so", "libcublas.so.13", "libcublasLt_static.a", "libcublas_static.a"]
+    assert sorted(path.name for path in root.glob("lib/libcublas*")) == [
+        "libcublas.so",
+        "libcublas.so.13",
+        "libcublasLt_static.a",
+        "libcublas_static.a",
+    ]
     assert (root / "include/cublas_v2.h").read_text() == "blas"
     whole = fake("setup", "--json", "--components", "cublas-static", "--source", "archives").json
     assert Path(whole["cuda-path"], "lib/libcublas_static.a").is_file()

@@ -6,7 +6,17 @@ import shutil
 
 import pytest
 import yaml
-from support.harness import DATA, KERNEL, TOOLS, TREE, cmake_project, copy_example, need_root, shell, write
+from support.harness import (
+    DATA,
+    KERNEL,
+    TOOLS,
+    TREE,
+    cmake_project,
+    copy_example,
+    need_root,
+    shell,
+    write,
+)
 from support.mirrors import publish_cuda_11, publish_cuda_12
 from test_python_projects import TORCH_EXTENSION
 
@@ -130,7 +140,12 @@ def test_a_user_with_nothing_installed_gets_a_verdict(package, serve, made_once,
     publish_cuda_11(mirror, made_once)
     publish_cuda_12(mirror, made_once)
     system = System(f"{suite}+bare")
-    assert system("sh", "-c", "for each in cc g++ cmake make python3 git; do command -v $each; done; true") == ""
+    assert (
+        system(
+            "sh", "-c", "for each in cc g++ cmake make python3 git; do command -v $each; done; true"
+        )
+        == ""
+    )
     shutil.rmtree(system.project / ".git")
     project = """
         find_package(CUDAToolkit REQUIRED)
@@ -142,12 +157,33 @@ def test_a_user_with_nothing_installed_gets_a_verdict(package, serve, made_once,
     """
     write(system.project, {"CMakeLists.txt": cmake_project(project), "math.cu": MATH})
     shell("chown", "-R", "nobody", system.project)
-    as_nobody = ("setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups", "env", "-u", "CUDA_CI_STORE", f"HOME={system.project}/.home")
-    words = ("--json", "--gpu", "off", "--arch", "80", "--cuda-version", release, "--archives-url", mirror.url)
+    as_nobody = (
+        "setpriv",
+        "--reuid=nobody",
+        "--regid=nogroup",
+        "--clear-groups",
+        "env",
+        "-u",
+        "CUDA_CI_STORE",
+        f"HOME={system.project}/.home",
+    )
+    words = (
+        "--json",
+        "--gpu",
+        "off",
+        "--arch",
+        "80",
+        "--cuda-version",
+        release,
+        "--archives-url",
+        mirror.url,
+    )
     report = json.loads(system(*as_nobody, package, "run", *words))
     shutil.rmtree(system.project)
     assert report["cuda-version"].startswith(release)
-    assert {check["name"]: check["verdict"] for check in report["checks"]} == dict.fromkeys(("build", "provenance", "architectures", "libraries", "tests"), "passed")
+    assert {check["name"]: check["verdict"] for check in report["checks"]} == dict.fromkeys(
+        ("build", "provenance", "architectures", "libraries", "tests"), "passed"
+    )
     assert [tool["name"] for tool in report["supplied"]] == ["gcc", "cmake", "ninja", "ccache"]
     assert report["cache"]["misses"] == 1
 
@@ -156,8 +192,21 @@ def test_debians_own_toolkit_is_adopted(package):
     shell(TREE / "tests/systems/prepare-debian-cuda")
     system = System("bookworm+cuda")
     project = "find_package(CUDAToolkit REQUIRED)\nadd_executable(k k.cu)\ntarget_link_libraries(k CUDA::cusparse CUDA::curand_static)"
-    write(system.project, {"CMakeLists.txt": cmake_project(project), "k.cu": "#include <cub/cub.cuh>\n" + KERNEL})
-    words = ("--json", "--gpu", "off", "--arch", "80", "--source", "system", "--components", "cusparse,curand-static")
+    write(
+        system.project,
+        {"CMakeLists.txt": cmake_project(project), "k.cu": "#include <cub/cub.cuh>\n" + KERNEL},
+    )
+    words = (
+        "--json",
+        "--gpu",
+        "off",
+        "--arch",
+        "80",
+        "--source",
+        "system",
+        "--components",
+        "cusparse,curand-static",
+    )
     report = json.loads(system(package, "run", *words))
     assert (report["cuda-version"], report["verdict"]) == ("11.8", "passed")
     assert "fill" in [kernel["name"] for kernel in report["kernels"]]
@@ -168,5 +217,17 @@ def test_cuda_11_links_a_static_library_from_the_archives_beside_wheels(ci, serv
     mirror = serve()
     publish_cuda_11(mirror, made_once)
     ci.write({"k.cu": "#include <curand.h>\nint main() { int v; return curandGetVersion(&v); }"})
-    words = ("--cuda-version", "11.8", "--source", "wheels", "--components", "curand-static", "--archives-url", mirror.url)
-    ci.script("nvcc k.cu -lcurand_static -lculibos -Xlinker --trace | grep $CUDA_PATH/.*curand_static; ./a.out", *words)
+    words = (
+        "--cuda-version",
+        "11.8",
+        "--source",
+        "wheels",
+        "--components",
+        "curand-static",
+        "--archives-url",
+        mirror.url,
+    )
+    ci.script(
+        "nvcc k.cu -lcurand_static -lculibos -Xlinker --trace | grep $CUDA_PATH/.*curand_static; ./a.out",
+        *words,
+    )

@@ -22,11 +22,22 @@ def expect(machine, result, otherwise=None, **verdicts):
     refused = ({"launches", *FAULTS} - machine.allowed) & set(checks)
     # Kernel checks are their own evidence of a launch.
     refused -= set() if "tests" in checks else {"launches"}
-    wanted = {**dict.fromkeys(checks, "passed"), **verdicts, **dict.fromkeys(refused, "not-verified")}
-    wrong = [f"{name} is {checks[name]['verdict']}: {checks[name]['summary']}" if name in checks else f"no {name}"
-             for name in wanted if checks.get(name, {}).get("verdict") != wanted[name]]
+    wanted = {
+        **dict.fromkeys(checks, "passed"),
+        **verdicts,
+        **dict.fromkeys(refused, "not-verified"),
+    }
+    wrong = [
+        f"{name} is {checks[name]['verdict']}: {checks[name]['summary']}"
+        if name in checks
+        else f"no {name}"
+        for name in wanted
+        if checks.get(name, {}).get("verdict") != wanted[name]
+    ]
     assert not wrong, "; ".join(wrong)
-    statuses = {1} if "failed" in wanted.values() else {1, 4} if "not-verified" in wanted.values() else {0}
+    statuses = (
+        {1} if "failed" in wanted.values() else {1, 4} if "not-verified" in wanted.values() else {0}
+    )
     assert status in statuses, f"status {status}"
     if otherwise and not refused:
         assert otherwise in json.dumps(report), f"the report lacks '{otherwise}'"
@@ -63,17 +74,28 @@ def extension(name, modules, machine):
 
 
 # The slowest start first.
-for example, needed in {"pytorch": ["torch", "setuptools"], "jax": ["jax", "jax_plugins", "scikit_build_core", "nvidia", "nvidia.nccl"]}.items():
+for example, needed in {
+    "pytorch": ["torch", "setuptools"],
+    "jax": ["jax", "jax_plugins", "scikit_build_core", "nvidia", "nvidia.nccl"],
+}.items():
     TOGETHER[f"example-{example}"] = functools.partial(extension, example, needed)
-for each, needed in {"torch": ["torch"], "triton": ["torch", "triton"], "jax": ["jax", "jax_plugins"], "cupy": ["cupy"]}.items():
+for each, needed in {
+    "torch": ["torch"],
+    "triton": ["torch", "triton"],
+    "jax": ["jax", "jax_plugins"],
+    "cupy": ["cupy"],
+}.items():
     TOGETHER[each] = functools.partial(framework, each, needed)
 TOGETHER.update({tool: functools.partial(seeded_fault, tool) for tool in FAULTS})
 
 
 @case(TOGETHER)
 def self_test(machine):
-    return expect(machine, machine.cuda_ci(machine.project("self-test"), "doctor", "--gpu-self-test"),
-                  launches="passed" if "launches" in machine.allowed else "not-verified")
+    return expect(
+        machine,
+        machine.cuda_ci(machine.project("self-test"), "doctor", "--gpu-self-test"),
+        launches="passed" if "launches" in machine.allowed else "not-verified",
+    )
 
 
 @case(TOGETHER)
@@ -81,18 +103,30 @@ def tools_from_wheels(machine):
     project, toolkit = machine.project("wheels"), machine.toolkit_without_tools("wheels")
     result = machine.cuda_ci(project, "doctor", "--gpu-self-test", CUDA_HOME=toolkit)
     assert result[1]["facts"]["sanitizer"].endswith(".whl"), result[1]["facts"]
-    return expect(machine, result, launches="passed" if "launches" in machine.allowed else "not-verified")
+    return expect(
+        machine, result, launches="passed" if "launches" in machine.allowed else "not-verified"
+    )
 
 
 @case(TOGETHER)
 def example_cmake(machine):
     words = ("--verify-sanitizers", "memcheck", "--verify-min-coverage", "100")
-    return expect(machine, machine.cuda_ci(machine.project("cmake", EXAMPLES / "cmake"), "run", *words), tests="passed")
+    return expect(
+        machine,
+        machine.cuda_ci(machine.project("cmake", EXAMPLES / "cmake"), "run", *words),
+        tests="passed",
+    )
 
 
 @case(TOGETHER)
 def example_make(machine):
-    return expect(machine, machine.cuda_ci(machine.project("make", EXAMPLES / "make"), "run", "--verify-sanitizers", "all"), tests="passed")
+    return expect(
+        machine,
+        machine.cuda_ci(
+            machine.project("make", EXAMPLES / "make"), "run", "--verify-sanitizers", "all"
+        ),
+        tests="passed",
+    )
 
 
 @case(TOGETHER)
@@ -103,7 +137,9 @@ def clean_and_graph(machine):
 
 @case(TOGETHER)
 def no_launch(machine):
-    return expect(machine, faults(machine, "nothing", "--verify-only", "nothing"), launches="not-verified")
+    return expect(
+        machine, faults(machine, "nothing", "--verify-only", "nothing"), launches="not-verified"
+    )
 
 
 @case(TOGETHER)
@@ -114,23 +150,34 @@ def no_gpu(machine):
 
 @case(TOGETHER)
 def wrong_architecture(machine):
-    status, report = faults(machine, "wrong", "--arch", "90-real" if machine.capability // 10 == 8 else "80-real")
+    status, report = faults(
+        machine, "wrong", "--arch", "90-real" if machine.capability // 10 == 8 else "80-real"
+    )
     assert (status, f"add {machine.capability} to" in json.dumps(report)) == (1, True), report
 
 
 @case(TOGETHER)
 def bundle(machine):
     file = machine.work / "bundle.tar"
-    assert machine.cuda_ci(machine.project("builder", HERE / "faults"), "build", "--build-bundle", file)[0] == 0
+    assert (
+        machine.cuda_ci(
+            machine.project("builder", HERE / "faults"), "build", "--build-bundle", file
+        )[0]
+        == 0
+    )
     (machine.work / "builder").rename(machine.work / "gone")
-    result = machine.cuda_ci(machine.project("bundle"), "verify", "--build-prebuilt", file, "--verify-only", "clean")
+    result = machine.cuda_ci(
+        machine.project("bundle"), "verify", "--build-prebuilt", file, "--verify-only", "clean"
+    )
     return expect(machine, result, tests="passed")
 
 
 @case(TOGETHER)
 def example_kernels(machine):
     need("numpy")
-    result = machine.cuda_ci(machine.project("kernels", EXAMPLES / "kernels"), "run", "--verify-sanitizers", "all")
+    result = machine.cuda_ci(
+        machine.project("kernels", EXAMPLES / "kernels"), "run", "--verify-sanitizers", "all"
+    )
     return expect(machine, result, kernels="passed")
 
 
@@ -138,7 +185,9 @@ def example_kernels(machine):
 def kernel_faults(machine):
     need("numpy")
     result = machine.cuda_ci(machine.project("kernel-faults", HERE / "kernel-faults"), "run")
-    messages = {test["name"]: test["message"] for check in result[1]["checks"] for test in check["tests"]}
+    messages = {
+        test["name"]: test["message"] for check in result[1]["checks"] for test in check["tests"]
+    }
     for line in (HERE / "kernel-faults/expected.txt").read_text().splitlines():
         name, reason = line.split(" ", 1)
         assert reason in messages[f"{name}[n=1000]"], (name, messages[f"{name}[n=1000]"])
@@ -152,10 +201,19 @@ def timing(machine):
     config = project / "cuda-ci.yml"
     first = config.read_text().split("\n\n")[0].replace("[1, 1000, 100003]", "4000000")
     config.write_text(first + "\n      timing: true\n")
-    expect(machine, machine.cuda_ci(project, "run", "--verify-save-baseline", "base.json"), kernels="passed")
+    expect(
+        machine,
+        machine.cuda_ci(project, "run", "--verify-save-baseline", "base.json"),
+        kernels="passed",
+    )
     source = project / "saxpy.cu"
     source.write_text(source.read_text().replace("{\n", "{\n  __nanosleep(20000);\n", 1))
-    return expect(machine, machine.cuda_ci(project, "run", "--verify-baseline", "base.json"), "slower", kernels="failed")
+    return expect(
+        machine,
+        machine.cuda_ci(project, "run", "--verify-baseline", "base.json"),
+        "slower",
+        kernels="failed",
+    )
 
 
 @case(ALONE)

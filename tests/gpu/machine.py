@@ -40,7 +40,9 @@ class Machine:
         self.logs.mkdir()
         self.deadline = time.monotonic() + SECONDS
         self.capability, self.allowed = None, set()
-        self.toolkit = Path(os.environ.get("CUDA_HOME") or Path(shutil.which("nvcc")).resolve().parents[1])
+        self.toolkit = Path(
+            os.environ.get("CUDA_HOME") or Path(shutil.which("nvcc")).resolve().parents[1]
+        )
         self.env = {
             **os.environ,
             "CUDA_HOME": str(self.toolkit),
@@ -60,14 +62,25 @@ class Machine:
         left = self.deadline - time.monotonic()
         assert left > 1, "there is no time left"
         command = ["timeout", "--kill-after=6", f"{left:.0f}", *map(str, words)]
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False, env={**self.env, **env})
+        done = subprocess.run(
+            command,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            check=False,
+            env={**self.env, **env},
+        )
         with (self.logs / f"{log}.log").open("a") as file:
-            file.write(f"$ {' '.join(command)}\n{done.stderr}{done.stdout}status {done.returncode}\n\n")
+            file.write(
+                f"$ {' '.join(command)}\n{done.stderr}{done.stdout}status {done.returncode}\n\n"
+            )
         return done.returncode, done.stdout, done.stderr
 
     def cuda_ci(self, project, *words, **env):
         """Gives the status and the report."""
-        status, out, err = self.run(project.name, self.work / "bin/cuda-ci", "-C", project, "--json", *words, **env)
+        status, out, err = self.run(
+            project.name, self.work / "bin/cuda-ci", "-C", project, "--json", *words, **env
+        )
         for log in project.glob("build/*/cuda-ci-checks/sanitizer/*"):
             shutil.copy(log, self.logs / f"{project.name}.{log.name}")
         assert out, f"status {status}: {err[-600:]}"
@@ -92,7 +105,9 @@ class Machine:
         """With it, the sanitizer and CUPTI must come from wheels."""
         root = self.work / f"{name}-toolkit"
         unwanted = shutil.ignore_patterns("*sanitizer*", "*cupti*", "CUPTI", "nsight*")
-        shutil.copytree(self.toolkit, root, symlinks=True, ignore=unwanted, copy_function=os.symlink)
+        shutil.copytree(
+            self.toolkit, root, symlinks=True, ignore=unwanted, copy_function=os.symlink
+        )
         (root / "bin/nvcc").unlink()
         shutil.copy(self.toolkit / "bin/nvcc", root / "bin")
         return str(root)
@@ -107,17 +122,35 @@ class Machine:
             return False
         self.capability = int(found[1])
         nvcc = (self.toolkit / "bin/nvcc", f"-arch=sm_{self.capability}")
-        cupti = [f"-{flag}{self.toolkit}/extras/CUPTI/{part}" for flag, part in (("I", "include"), ("L", "lib64"))]
-        self.run("machine", *nvcc, "-G", HERE / "faults/faults.cu", "-o", self.work / "plain-faults")
-        built = self.run("machine", *nvcc, *cupti, HERE / "cupti_probe.cu", "-lcupti", "-o", self.work / "probe")
+        cupti = [
+            f"-{flag}{self.toolkit}/extras/CUPTI/{part}"
+            for flag, part in (("I", "include"), ("L", "lib64"))
+        ]
+        self.run(
+            "machine", *nvcc, "-G", HERE / "faults/faults.cu", "-o", self.work / "plain-faults"
+        )
+        built = self.run(
+            "machine", *nvcc, *cupti, HERE / "cupti_probe.cu", "-lcupti", "-o", self.work / "probe"
+        )
         libraries = f"{self.toolkit}/extras/CUPTI/lib64:{self.toolkit}/lib64:{self.env.get('LD_LIBRARY_PATH', '')}"
         # A toolkit without a tool says nothing against the machine, and then the wheel's must work.
-        if built[0] != 0 or self.run("machine", self.work / "probe", LD_LIBRARY_PATH=libraries)[0] == 0:
+        if (
+            built[0] != 0
+            or self.run("machine", self.work / "probe", LD_LIBRARY_PATH=libraries)[0] == 0
+        ):
             self.allowed.add("launches")
         sanitizer = self.toolkit / "bin/compute-sanitizer"
         for tool, (fault, headline) in FAULTS.items():
-            if not sanitizer.exists() or headline in self.run("machine", sanitizer, "--tool", tool, self.work / "plain-faults", fault)[1]:
+            if (
+                not sanitizer.exists()
+                or headline
+                in self.run(
+                    "machine", sanitizer, "--tool", tool, self.work / "plain-faults", fault
+                )[1]
+            ):
                 self.allowed.add(tool)
         for tool in sorted({"launches", *FAULTS} - self.allowed):
-            print(f"This machine refuses NVIDIA's own tool for {tool}, so that must be not-verified")
+            print(
+                f"This machine refuses NVIDIA's own tool for {tool}, so that must be not-verified"
+            )
         return True

@@ -7,8 +7,7 @@
 
 namespace cudaci {
 
-TarReader::TarReader(ByteSource& source)
-    : m_source(source), m_archive(archive_read_new()), m_buffer(256 * k_kib, '\0') {
+TarReader::TarReader(ByteSource& source) : m_source(source), m_archive(archive_read_new()) {
   archive_read_support_filter_xz(m_archive);
   archive_read_support_filter_gzip(m_archive);
   archive_read_support_filter_zstd(m_archive);
@@ -69,13 +68,24 @@ bool TarReader::next_member(TarEntry& entry) {
 }
 
 void TarReader::read_member(const std::function<void(std::string_view)>& sink) {
-  while (true) {
-    const la_ssize_t count = archive_read_data(m_archive, m_buffer.data(), m_buffer.size());
-    check(count < 0 ? ARCHIVE_FATAL : ARCHIVE_OK);
-    if (count == 0) {
+  const std::string zeros(4 * k_kib, '\0');
+  for (la_int64_t reached = 0;;) {
+    const void* block = nullptr;
+    std::size_t size = 0;
+    la_int64_t offset = 0;
+    const int status = archive_read_data_block(m_archive, &block, &size, &offset);
+    check(status < ARCHIVE_OK ? ARCHIVE_FATAL : ARCHIVE_OK);
+    while (reached < offset) {  // A hole of a sparse file.
+      const auto part =
+          std::string_view(zeros).substr(0, static_cast<std::size_t>(offset - reached));
+      sink(part);
+      reached += std::ssize(part);
+    }
+    if (status == ARCHIVE_EOF) {
       return;
     }
-    sink({m_buffer.data(), static_cast<std::size_t>(count)});
+    sink({static_cast<const char*>(block), size});
+    reached += static_cast<la_int64_t>(size);
   }
 }
 

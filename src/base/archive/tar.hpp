@@ -39,7 +39,6 @@ class TarReader {
   archive* m_archive;
   bool m_opened = false;
   std::exception_ptr m_source_error;
-  std::string m_buffer;
 };
 
 /// Writes a tar file, compressed as its name says: .zst, .xz, .gz or .tgz. The file appears only

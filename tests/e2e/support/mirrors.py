@@ -21,13 +21,19 @@ def publish(server, made_once, release, members_by_key, renames=""):
         command = members.format(tar=tar) + " | xz -0 -T0"
         return made_once(f"{key}-{release}.tar.xz", command).read_bytes()
 
-    publish_archives(server, release, {key: archive(key, each) for key, each in members_by_key.items()})
+    publish_archives(
+        server, release, {key: archive(key, each) for key, each in members_by_key.items()}
+    )
 
 
 def publish_cuda_12(server, made_once):
     target = CUDA_12 / TARGET
-    profile = write(DATA / "profile-12", {"bin/nvcc.profile": (CUDA_12 / "bin/nvcc.profile").read_text()})
-    programs = "bin/nvcc bin/ptxas bin/fatbinary bin/nvlink bin/cudafe++ bin/crt nvvm/bin nvvm/libdevice"
+    profile = write(
+        DATA / "profile-12", {"bin/nvcc.profile": (CUDA_12 / "bin/nvcc.profile").read_text()}
+    )
+    programs = (
+        "bin/nvcc bin/ptxas bin/fatbinary bin/nvlink bin/cudafe++ bin/crt nvvm/bin nvvm/libdevice"
+    )
     members = {
         "cuda_nvcc": f"cd {CUDA_12} && {{tar}} -h {programs} -C {target} include/crt include/fatbinary_section.h -C {profile} bin/nvcc.profile",
         "cuda_cudart": f"cd {target} && {{tar}} --exclude 'cublas*' include/*.h* lib/libcuda* lib/stubs/libcuda.so",
@@ -42,8 +48,16 @@ def publish_cuda_12(server, made_once):
 def publish_cuda_11(server, made_once):
     shell(TREE / "tests/systems/prepare-debian-cuda")
     profile = write(DATA / "profile-11", {"bin/nvcc.profile": PROFILE})
-    own, libraries = "lib/nvidia-cuda-toolkit", next(DEBIAN.glob("lib/*-linux-gnu")).relative_to(DEBIAN)
-    places = {f"{own}/bin/cicc": "nvvm/bin/cicc", f"{own}/libdevice": "nvvm/libdevice", f"{own}/bin": "bin", libraries: "lib"}
+    own, libraries = (
+        "lib/nvidia-cuda-toolkit",
+        next(DEBIAN.glob("lib/*-linux-gnu")).relative_to(DEBIAN),
+    )
+    places = {
+        f"{own}/bin/cicc": "nvvm/bin/cicc",
+        f"{own}/libdevice": "nvvm/libdevice",
+        f"{own}/bin": "bin",
+        libraries: "lib",
+    }
     programs = f"bin/ptxas bin/fatbinary bin/nvlink bin/cudafe++ {own}/bin/nvcc {own}/bin/cicc {own}/bin/crt {own}/libdevice"
     headers = "$(chroot .. dpkg -L nvidia-cuda-dev | sed -En 's,^/usr/(include/[^/]*[.]h.*),\\1,p' | grep -v curand)"
     members = {
@@ -53,4 +67,10 @@ def publish_cuda_11(server, made_once):
         "cuda_cuobjdump": f"cd {DEBIAN} && {{tar}} bin/cuobjdump",
         "libcurand": f"cd {DEBIAN} && {{tar}} include/curand* {libraries}/libcurand*",
     }
-    publish(server, made_once, "11.8.0", members, " ".join(f"--transform 's,^{old},{new},S'" for old, new in places.items()))
+    publish(
+        server,
+        made_once,
+        "11.8.0",
+        members,
+        " ".join(f"--transform 's,^{old},{new},S'" for old, new in places.items()),
+    )
