@@ -109,6 +109,8 @@ inputs:
     description: "Where the toolchain comes from. One of auto, wheels, archives, container, python, system. Default: auto."
   components:
     description: "Libraries and tools beside the compiler, such as cublas, cudnn, nccl>=2.29, or all."
+  link-only:
+    description: "Install headers and stubs in place of the libraries, unless a GPU is there to run them. Default: false."
   arch:
     description: "GPU architectures to build for and to check, such as 80, 90a or native. Default: the project decides."
   host-compiler:

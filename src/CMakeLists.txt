@@ -26,7 +26,7 @@ folder(5 config USES base/text base/os base/formats model)
 folder(5 gpu USES base/text base/os base/formats model)
 folder(5 launcher USES base/text base/os compiler)
 folder(5 machine USES base/text base/os model compiler)
-folder(5 packages USES base/text base/os base/formats model base/net)
+folder(5 packages USES base/text base/os base/formats base/archive model base/net)
 folder(5 project USES base/text base/os base/formats model base/archive compiler)
 folder(5 recorder USES base/os)
 folder(5 store USES base/text base/os base/archive)
@@ -45,7 +45,7 @@ folder(10 verify/kernels USES base/text base/os base/formats model base/archive 
        verify/binaries verify/suites)
 folder(10 verify/sanitizer USES base/text base/os project gpu verify/suites)
 folder(11 verify USES base/os compiler verify/binaries verify/suites verify/sanitizer verify/kernels)
-folder(12 app USES base/os compiler config machine project toolchain bundle builders report container verify/suites
+folder(12 app USES base/os model compiler config machine project toolchain bundle builders report container verify/suites
        verify)
 folder(13 cli USES base/text base/os compiler machine project gpu compiler_cache toolchain bundle report builders
        verify/kernels app)
@@ -58,6 +58,7 @@ target_link_options(cuda-ci-launcher PRIVATE -s -static-libstdc++ -static-libgcc
 foreach(target base_text base_os compiler launcher)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
 endforeach()
+set_source_files_properties(base/formats/sha256.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(base/text/expression.cpp base/text/suggest.cpp base/text/units.cpp base/os/bugs.cpp
                             base/os/log.cpp base/os/library_interface.cpp base/os/stub_writer.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -78,7 +79,8 @@ add_dependencies(store cuda-ci-launcher)
 add_dependencies(verify_suites cuda-ci-recorder)
 embed(store/launcher_image.cpp ${PROJECT_BINARY_DIR}/cuda-ci-launcher)
 embed(verify/suites/launch_evidence.cpp ${PROJECT_BINARY_DIR}/libcuda-ci-recorder.so)
-embed(packages/shipped_pins.cpp ${CMAKE_CURRENT_SOURCE_DIR}/packages/host_tools.lock)
+embed(packages/shipped_outlines.cpp ${CMAKE_CURRENT_SOURCE_DIR}/packages/link_only.lock)
+embed(packages/shipped_host_tools.cpp ${CMAKE_CURRENT_SOURCE_DIR}/packages/host_tools.lock)
 embed(verify/suites/pytest.cpp ${CMAKE_CURRENT_SOURCE_DIR}/verify/suites/pytest_plugin.py)
 embed(verify/kernels/reference.cpp ${CMAKE_CURRENT_SOURCE_DIR}/verify/kernels/reference_runner.py)
 

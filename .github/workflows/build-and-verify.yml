@@ -35,6 +35,10 @@ on:
         description: The CUDA version. Default, the config's.
         type: string
         default: ""
+      link-only:
+        description: Build against headers and stubs of the libraries. The GPU runners get the real ones.
+        type: boolean
+        default: true
       test-env:
         description: NAME=value lines for the tests, such as JAX_ENABLE_X64=1.
         type: string
@@ -86,6 +90,7 @@ jobs:
       - uses: cuda-ci/cuda-ci@v0.1.0
         with:
           gpu: "off"
+          link-only: ${{ inputs.link-only }}
           working-directory: ${{ inputs.working-directory }}
           config: ${{ inputs.config }}
           python: ${{ inputs.python }}

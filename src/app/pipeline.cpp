@@ -3,6 +3,8 @@
 #include "base/os/log.hpp"
 #include "base/os/system.hpp"
 #include "builders/python_setup.hpp"
+#include "model/link_only.hpp"
+#include "project/project_files.hpp"
 #include "report/github.hpp"
 #include "toolchain/requirements.hpp"
 
@@ -13,6 +15,15 @@ std::string build_summary(const Products& build) {
   const CacheStatistics& cache = build.cache;
   return cache.hits + cache.misses + cache.uncacheable > 0 ? "compiler cache: " + cache.describe()
                                                            : "it succeeded";
+}
+
+bool has_called_a_stub(const Checks& checks) {
+  return std::ranges::any_of(checks, [](const Check& check) {
+    return contains(check.summary, stub_mark()) ||
+           std::ranges::any_of(check.cases, [](const CaseResult& each) {
+             return contains(each.output, stub_mark());
+           });
+  });
 }
 
 Compiling compiling_in(const Plan& plan) {
@@ -152,6 +163,28 @@ Products Pipeline::obtain_products(const Setup& setup) {
 }
 
 void Pipeline::build_and_verify() {
+  const bool has_stubs = !m_report.setup.value().toolchain.stubs.empty();
+  try {
+    run_stages();
+    if (!has_stubs || !has_called_a_stub(m_report.verification.checks)) {
+      return;
+    }
+  } catch (const Error& problem) {
+    if (!has_stubs || !contains(problem.what(), stub_mark())) {
+      throw;
+    }
+  }
+  log::warn(
+      "the project runs code of a library, so it starts over with the real ones; set link-only to "
+      "false");
+  plan().settings.link_only = false;
+  m_report.verification = {};
+  m_report.annotations.clear();
+  set_up();
+  run_stages();
+}
+
+void Pipeline::run_stages() {
   const Stages stages = plan().stages;
   if (!stages.build && !stages.verify) {
     return;
@@ -168,10 +201,19 @@ void Pipeline::build_and_verify() {
       checks.push_back({.name = "build", .summary = build_summary(build)});
     }
     verify_build(verify_request(plan(), setup, build), plan().gpus, m_report.verification);
-  } else if (const BinaryScope scope{.imports = plan().settings.imports}; !scope.imports.empty()) {
-    checks.push_back(check_imports({plan().settings.verify, scope, setup.toolchain, build,
-                                    setup.exports.environment(), plan().python},
-                                   plan().gpus));
+    return;
+  }
+  const BinaryScope scope{.store = plan().settings.store, .imports = plan().settings.imports};
+  const Environment environment = setup.exports.environment();
+  const BinaryRequest request{plan().settings.verify, scope, setup.toolchain, build, environment,
+                              plan().python};
+  if (!setup.toolchain.stubs.empty() && !build.wheels.empty()) {
+    const TemporaryFolder unpacked;
+    binaries_in_wheels(build.wheels, unpacked.path());
+    checks.push_back(check_wheels(request, unpacked.path()));
+  }
+  if (!scope.imports.empty()) {
+    checks.push_back(check_imports(request, plan().gpus));
   }
 }
 

@@ -26,9 +26,11 @@ class Pipeline {
   /// False if a GPU is required and there is none, in which case nothing is worth starting.
   bool gpu_allows_start();
   const Setup& set_up();
+  /// If that calls a link-only stub, it is done again with the real libraries.
   void build_and_verify();
 
  private:
+  void run_stages();
   void lock_build_folder();
   void fetch_prebuilt_once();
   Toolchain obtain_toolchain();

@@ -125,6 +125,12 @@ bool Plan::uses_torch() const {
          (is_package && PythonProject::read(settings.project).uses_torch);
 }
 
+bool Plan::links_only() const {
+  return settings.link_only && !is_prebuilt() &&
+         (settings.verify.gpu == GpuMode::off || !gpus.may_have_driver() ||
+          gpus.listed().gpus.empty());
+}
+
 fs::path Plan::ccache() {
   const auto supply = [&](const HttpClient& impatient) {
     return tools.packages_of("ccache").empty()

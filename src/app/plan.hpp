@@ -45,6 +45,8 @@ struct Plan {
   }
   /// Whether the project is a Python package that builds against PyTorch or runs beside it.
   bool uses_torch() const;
+  /// Whether `link-only` holds here. It does not where code will run.
+  bool links_only() const;
   /// `build.dir`, else the project's own choice, else build/cuda-ci.
   fs::path build_folder() const;
   fs::path cache_folder() const { return compiler_cache_folder(settings.cache, store); }

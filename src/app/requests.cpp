@@ -115,7 +115,8 @@ ToolchainRequest toolchain_request(const Plan& plan) {
       plan.python,
       uses_torch,
       uses_torch && plan.builds_wheels() && PythonProject::read(settings.project).uses_setuptools(),
-      plan.tool_needs()};
+      plan.tool_needs(),
+      plan.links_only()};
 }
 
 std::optional<Request> packages_request(const Plan& plan) {

@@ -1,6 +1,7 @@
 #include "base/os/files.hpp"
 #include "builders/diagnostics.hpp"
 #include "model/catalog.hpp"
+#include "model/link_only.hpp"
 
 namespace cudaci {
 namespace {
@@ -76,7 +77,10 @@ void FailureCause::read(std::string_view whole_line) {
     note_missing(replace_all(file, ".so", "_static.a"));
   }
 
-  if (m_awaits_cmake_text) {
+  if (contains(line, stub_mark())) {
+    m_error = line;
+    m_awaits_cmake_text = false;
+  } else if (m_awaits_cmake_text) {
     m_awaits_cmake_text = whole_line.starts_with("  ") && !line.starts_with("Call Stack") &&
                           !line.starts_with("--") && !line.starts_with("CMake ") &&
                           m_error.size() < k_longest_error;

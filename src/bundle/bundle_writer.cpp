@@ -4,6 +4,7 @@
 #include "bundle/bundle.hpp"
 #include "compiler/protocol.hpp"
 #include "model/catalog.hpp"
+#include "model/link_only.hpp"
 #include "project/build_folder.hpp"
 #include "project/git.hpp"
 #include "project/project_files.hpp"
@@ -90,6 +91,19 @@ Strings run_time_components(const BundleRequest& request, const Toolchain& toolc
   return names;
 }
 
+void refuse_stubs(Paths files, const std::map<std::string, fs::path>& members) {
+  std::ranges::copy(std::views::values(members), std::back_inserter(files));
+  for (const auto& file : files) {
+    // A project may keep a stub of the driver for its own links.
+    if (is_stub_library(file) && file_contains(file, stub_mark())) {
+      throw failure(
+          fmt::format("the bundle would hold {}, which is a link-only stub and cannot run",
+                      file.filename().string()),
+          "do not copy the toolkit's libraries into the build, or set link-only to false");
+    }
+  }
+}
+
 void add_compilers_libraries(const Toolchain& toolchain, const Paths& binaries,
                              std::map<std::string, fs::path>& members) {
   for (const auto& binary : binaries) {
@@ -146,6 +160,7 @@ void write_bundle(const BundleRequest& request, const Toolchain& toolchain,
   const TemporaryFolder scratch;
   Paths binaries = output.binaries;
   append(binaries, binaries_in_wheels(output.wheels, scratch.path()));
+  refuse_stubs(binaries, members);
   add_compilers_libraries(toolchain, binaries, members);
   if (const auto text =
           config.empty() ? std::nullopt : config_without_secrets(config, request.secrets)) {

@@ -1,5 +1,3 @@
-#include <cerrno>
-
 #include "base/text/units.hpp"
 #include "bundle/bundle.hpp"
 #include "toolchain/installer.hpp"
@@ -33,20 +31,6 @@ std::vector<DownloadRequest> listed_wheels(const Url& url, const HttpClient& htt
                       "check build.prebuilt; a bundle is named by its file");
   }
   return wheels;
-}
-
-fs::path save(const DownloadRequest& request, const HttpClient& http, const fs::path& folder) {
-  fs::path path = folder / file_name(request.url);
-  write_file(path, "");
-  const Fd file = Fd::for_appending(path);
-  Download download(http, request);
-  for (auto bytes = download.peek(); !bytes.empty(); bytes = download.peek()) {
-    if (!write_all(file.get(), bytes)) {
-      throw file_error("write", path, errno);
-    }
-    download.consume(bytes.size());
-  }
-  return path;
 }
 
 Bundle fetch_bundle(const DownloadRequest& request, const HttpClient& http,
@@ -95,7 +79,8 @@ Prebuilt fetch_prebuilt(const std::string& address, const fs::path& project, con
       const auto wheels = is_listing ? listed_wheels(named.url, http) : std::vector{named};
       make_folders(folder);
       for (const auto& wheel : wheels) {
-        prebuilt.output.wheels.push_back(save(wheel, http, folder));
+        save_download(http, wheel,
+                      prebuilt.output.wheels.emplace_back(folder / file_name(wheel.url)));
       }
     } else {
       prebuilt.bundle = fetch_bundle(named, http, folder);

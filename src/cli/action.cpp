@@ -9,27 +9,36 @@
 namespace cudaci {
 namespace {
 
-/// Sets the toolchain up, since the cache's key depends on it, and says what to restore.
-Variables prepare(Pipeline& pipeline, bool uses_actions_cache) {
-  const Plan& plan = pipeline.plan();
-  if (plan.is_prebuilt() || !pipeline.gpu_allows_start()) {
-    return {};
+/// What the step asks for, less what differs between runs that should share a cache.
+Strings cache_identity(const Plan& plan) {
+  const Settings& settings = plan.settings;
+  Strings identity{settings.cuda_version, settings.source, settings.host_compiler,
+                   settings.toolkit_image,
+                   join(Request{.components = settings.components}.component_texts(), " ")};
+  for (const auto& choice : settings.arch) {
+    identity.push_back(choice.text());
   }
-  const Setup& setup = pipeline.set_up();
-  const Toolchain& toolchain = setup.toolchain;
+  // Two calls of one reusable workflow differ only in these.
+  for (const auto& [name, value, origin] : plan.invocation.given) {
+    if (!starts_with_any(name, {"cache-", "binary"}) && !name.ends_with("-cache") &&
+        !contains(name, "remote") &&
+        !is_one_of(name, {"changed-since", "build-bundle", "build-time-limit"})) {
+      identity.push_back(name + "=" + plan.invocation.secrets.mask(value));
+    }
+  }
+  return identity;
+}
 
+/// Says what to restore. It installs nothing: each object's own key holds the exact toolchain.
+Variables prepare(const Plan& plan, bool uses_actions_cache) {
   const bool compiles = plan.stages.build || !plan.stages.verify || plan.settings.build.jit;
-  if (!uses_actions_cache || !setup.cache.is_on() || !compiles) {
+  if (!uses_actions_cache || plan.is_prebuilt() || !compiles) {
     return {};
   }
-
-  replace_file(setup.cache.folder / ".gitignore", "*\n");
+  replace_file(plan.cache_folder() / ".gitignore", "*\n");
   const auto checkout = find_git_checkout(plan.settings.project);
-  const Strings identity{toolchain.identity,
-                         toolchain.host_compiler ? toolchain.host_compiler->describe() : "",
-                         join(architecture_texts(toolchain.architectures), ",")};
   const ActionsCache cache = ActionsCache::make(plan.environment, plan.settings.action.cache_suffix,
-                                                plan.invocation.secrets, identity,
+                                                plan.invocation.secrets, cache_identity(plan),
                                                 checkout ? checkout->commits : Strings());
   const ActionOptions& wishes = plan.settings.action;
   // Where later steps build, only the post step of actions/cache comes after them.
@@ -63,7 +72,6 @@ Paths cache_contents(const fs::path& folder) {
 }
 
 void run_stages(Pipeline& pipeline, Report& report, bool uses_actions_cache, Variables& outputs) {
-  pipeline.plan().resolver.reuse_earlier_answers();
   if (!pipeline.gpu_allows_start()) {
     return;
   }
@@ -135,14 +143,14 @@ int command_action(const CommandLine& given_line) {
   }
   run_and_show(line, report, [&] {
     if (pipeline && prepares) {
-      outputs = prepare(*pipeline, uses_actions_cache);
+      outputs = prepare(pipeline->plan(), uses_actions_cache);
     } else if (pipeline) {
       run_stages(*pipeline, report, uses_actions_cache, outputs);
     }
   });
 
   // Preparing has checked nothing yet, and that alone is no reason to stop.
-  const bool goes_on = prepares && !report.error && report.verification.checks.empty();
+  const bool goes_on = prepares && !report.error;
   if (!goes_on) {
     if (report.verifies || report.verdict() == Verdict::failed) {
       outputs["verdict"] = name_of(report.verdict());

@@ -131,7 +131,7 @@ void examine_toolchain(Plan& plan, bool reinstall, Findings& findings) {
     const bool has_compiler =
         plan.uses_torch() &&
         plan.store.has(entry_of(find_package(resolution.packages, "nvcc").value()));
-    if (!has_compiler && !is_installed(plan.store, resolution)) {
+    if (!has_compiler && !is_installed(plan.store, resolution, plan.resolver.lock_file())) {
       return examine_missing_toolchain(plan, resolution, findings);
     }
   }

@@ -85,6 +85,13 @@ std::string config_text(Plan& plan) {
   }
   if (!request.components.empty()) {
     text += "components: " + yaml_list(request.component_texts()) + "\n";
+    text +=
+        "link-only: true  # where there is no GPU, only the libraries' headers are downloaded\n";
+  }
+  if (const auto release = Version::parse(version);
+      release && !request.components.empty() && plan.settings.source == "auto" &&
+      default_source(*release) != PackageKind::wheels) {
+    text += "source: wheels  # which link-only needs\n";
   }
   Strings arch;
   for (const auto& choice : plan.settings.arch) {

@@ -1,7 +1,10 @@
 #include "app/plan.hpp"
 #include "base/os/log.hpp"
+#include "base/os/parallel.hpp"
+#include "base/text/units.hpp"
 #include "cli/commands.hpp"
 #include "compiler/protocol.hpp"
+#include "toolchain/link_only.hpp"
 #include "toolchain/requirements.hpp"
 #include "toolchain/tools.hpp"
 
@@ -81,6 +84,35 @@ void lock_host_tools(const Plan& plan, LockFile& lock) {
   }
 }
 
+/// Pins the outline of each library that `link-only` is set for, and drops those of no wheel.
+void lock_outlines(Plan& plan, const std::vector<std::optional<Request>>& requests,
+                   LockFile& lock) {
+  std::map<std::string, std::string> kept;
+  std::map<std::string, Package> unknown;
+  for (const auto& entry : lock.entries) {
+    const bool is_wanted =
+        plan.settings.link_only && std::ranges::any_of(requests, [&](const auto& request) {
+          return request && request->identity() == entry.request.identity();
+        });
+    for (const auto& [platform, resolution] : entry.platforms) {
+      for (const auto& wheel : resolution.packages) {
+        if (lock.outlines.contains(wheel.sha256) || (is_wanted && can_be_link_only(wheel))) {
+          if ((kept[wheel.sha256] = lock.outline_of(wheel)).empty()) {
+            unknown[wheel.sha256] = wheel;
+          }
+        }
+      }
+    }
+  }
+  parallel_for(unknown.size(), std::min(usable_cores(), 4U), [&](std::size_t i) {
+    const auto& [hash, wheel] = *std::next(unknown.begin(), static_cast<std::ptrdiff_t>(i));
+    log::info("Downloading {} ({}) once, to pin its parts", wheel.file, format_size(wheel.size));
+    const TemporaryFolder scratch;
+    kept.at(hash) = outline_wheel(wheel, plan.resolver.registries(), scratch.path()).pin();
+  });
+  lock.outlines = kept;
+}
+
 void lock_image(const std::string& setting, const std::string& text, Plan& plan, LockFile& lock) {
   if (text.empty()) {
     return;
@@ -121,6 +153,7 @@ int command_lock(const CommandLine& line) {
   // --locked accepts a lock that pins none: the shipped pins then hold.
   if (!plan.settings.locked) {
     lock_host_tools(plan, lock);
+    lock_outlines(plan, requests, lock);
   }
   if (lock.entries.empty() && lock.images.empty() && lock.host_tools.empty()) {
     log::info("There is nothing to lock: source {} downloads nothing that is not pinned",

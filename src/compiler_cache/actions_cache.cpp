@@ -23,16 +23,16 @@ bool ActionsCache::is_wanted(const CacheOptions& cache, Switch enabled,
 }
 
 ActionsCache ActionsCache::make(const Environment& environment, const std::string& suffix,
-                                const Secrets& secrets, const Strings& toolchain,
+                                const Secrets& secrets, const Strings& request,
                                 const Strings& commits) {
   constexpr std::size_t most_commits = 7;  // Ten keys at most, with the three others.
   const std::string folder =
       environment.folder().lexically_relative(real_path(environment.get("GITHUB_WORKSPACE")));
   const std::string job = fmt::format(
       "cuda-ci-1-{}-{}-", host_platform().machine,
-      short_fingerprint({environment.get("GITHUB_JOB"),
+      short_fingerprint({environment.get("GITHUB_WORKFLOW"), environment.get("GITHUB_JOB"),
                          secrets.mask(environment.get("CUDA_CI_MATRIX")), folder, suffix}));
-  const std::string prefix = job + short_fingerprint(toolchain) + "-";
+  const std::string prefix = job + short_fingerprint(request) + "-";
   ActionsCache cache;
   for (std::size_t i = 0; i < std::min(commits.size(), most_commits); ++i) {
     cache.restore_keys.push_back(prefix + commits[i] + "-");

@@ -12,15 +12,13 @@ struct ActionsCache {
   static constexpr const char* k_path = ".cuda-ci-cache";
 
   std::string key;
-  /// The most specific first: this commit, its ancestors, the same toolchain, the same job.
+  /// The most specific first: this commit, its ancestors, the same request, the same job.
   Strings restore_keys;
 
   static bool is_wanted(const CacheOptions& cache, Switch enabled, const Environment& environment);
-  /// The project is the environment's folder. `toolchain` stands for the toolkit, the host compiler
-  /// and the architectures.
+  /// The project is the environment's folder. `request` stands for the toolchain and the inputs.
   static ActionsCache make(const Environment& environment, const std::string& suffix,
-                           const Secrets& secrets, const Strings& toolchain,
-                           const Strings& commits);
+                           const Secrets& secrets, const Strings& request, const Strings& commits);
 };
 
 }  // namespace cudaci

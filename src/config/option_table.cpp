@@ -138,6 +138,10 @@ Options general_options(Settings& s, const Choices& choices, const Environment& 
       choose("source", s.source, choices.sources, "Where the toolchain comes from."),
       option("components", list, s.components, read_wanted,
              "Libraries and tools beside the compiler, such as cublas, cudnn, nccl>=2.29, or all."),
+      option(
+          "link-only", boolean, s.link_only, read_boolean,
+          "Install headers and stubs in place of the libraries, unless a GPU is there to run them.",
+          "false"),
       option("arch", list, s.arch, read_architectures,
              "GPU architectures to build for and to check, such as 80, 90a or native. Default: the "
              "project decides."),

@@ -23,6 +23,7 @@ struct Settings {
   std::string cuda_version;
   std::string source;
   Wanted components;
+  bool link_only = false;
   ArchitectureChoices arch;
   std::string host_compiler;
   std::string python;

@@ -15,6 +15,8 @@ struct Package {
   std::string file;
   std::uint64_t size = 0;
   std::string sha256;
+  /// Set if only its headers and stubs are to be installed: the pin of its outline, if it has one.
+  std::optional<std::string> outline;
 
   bool is_wheel() const { return file.ends_with(".whl"); }
   bool is_conda() const { return file.ends_with(".conda"); }

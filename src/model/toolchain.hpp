@@ -23,6 +23,8 @@ struct Toolkit {
   std::string identity;
   /// The pinned files behind it, and the tools that go with them; empty for an adopted toolkit.
   Resolution resolution;
+  /// The components whose libraries are link-only stubs.
+  Strings stubs;
 
   fs::path nvcc() const { return root / "bin/nvcc"; }
 };

@@ -1,6 +1,8 @@
 #include "packages/lock_file.hpp"
 
 #include "base/formats/sha256.hpp"
+#include "base/os/files.hpp"
+#include "base/text/units.hpp"
 #include "model/catalog.hpp"
 #include "packages/archive_site.hpp"
 #include "packages/index_page.hpp"
@@ -9,6 +11,8 @@ namespace cudaci {
 namespace {
 
 constexpr std::uint64_t k_format_version = 1;
+constexpr std::string_view k_outlines_start = "\nlink-only:";
+constexpr std::uint64_t k_largest_lock = 32 * k_mib;
 constexpr const char* k_rewrite_hint = "restore the file, or delete it and run `cuda-ci lock`";
 
 std::string checked(const YamlNode& node, bool (*is_valid)(std::string_view),
@@ -149,7 +153,7 @@ LockFile from_yaml(const YamlNode& root, const std::string& name) {
                            root.at("lock-version").text),
                "upgrade cuda-ci");
   }
-  root.require_keys_from({"lock-version", "toolchains", "images", "host-tools"});
+  root.require_keys_from({"lock-version", "toolchains", "images", "host-tools", "link-only"});
   LockFile lock{.host_tools = read_host_tools(root.at("host-tools"))};
   const YamlNode toolchains = root.at("toolchains");
   for (const auto& node : children_of(toolchains, YamlNode::Kind::list)) {
@@ -187,11 +191,34 @@ void write_packages(std::string& out, std::string_view key, const Packages& pack
 }  // namespace
 
 LockFile LockFile::read(const fs::path& path) {
-  return from_yaml(read_yaml_file(path, path.parent_path()), path.filename());
+  if (is_file(path) && fs::file_size(path) > k_largest_lock) {
+    throw usage_error(
+        fmt::format("{} is larger than {}", path.filename().string(), format_size(k_largest_lock)),
+        k_rewrite_hint);
+  }
+  return parse(read_file(path), path.filename());
 }
 
+// The outlines come last and are most of the file, which a YAML parser would take long over.
 LockFile LockFile::parse(std::string_view text, const std::string& name) {
-  return from_yaml(parse_yaml(text, name), name);
+  LockFile lock = from_yaml(parse_yaml(text.substr(0, text.find(k_outlines_start)), name), name);
+  std::string wheel;
+  for_each_line(after(text, k_outlines_start), [&](std::string_view line) {
+    line = trim(line);
+    if (const std::size_t colon = line.find(':');
+        colon != std::string_view::npos && is_sha256(line.substr(0, colon))) {
+      wheel = line.substr(0, colon);
+      line = trim(line.substr(colon + 1));
+    } else if (colon != std::string_view::npos || (wheel.empty() && !line.empty())) {
+      throw usage_error(fmt::format("{}: '{}' is no pin of link-only, which must come last", name,
+                                    line.substr(0, 40)),
+                        k_rewrite_hint);
+    }
+    if (!line.empty()) {
+      lock.outlines[wheel] += line;
+    }
+  });
+  return lock;
 }
 
 // Every value was checked to hold only characters that need no escaping.
@@ -227,6 +254,10 @@ std::string LockFile::text() const {
         out += fmt::format("      - {} {} {}\n", package.file, package.size, package.sha256);
       }
     }
+  }
+  out += outlines.empty() ? "" : "link-only:\n";
+  for (const auto& [wheel, pin] : outlines) {
+    out += fmt::format("  {}: {}\n", wheel, pin);
   }
   return out;
 }

@@ -25,6 +25,8 @@ struct LockFile {
   std::vector<LockEntry> entries;
   std::map<std::string, std::string> images;
   HostToolPins host_tools;
+  /// By a wheel's SHA-256, the pin of its outline.
+  std::map<std::string, std::string> outlines;
 
   /// Throws a usage error with file and line.
   static LockFile read(const fs::path& path);
@@ -34,6 +36,8 @@ struct LockFile {
 
   /// The entry for a request. One that names no version takes the only entry that fits the rest.
   const LockEntry* find(const Request& request) const;
+  /// This lock's pin, else the one that comes with cuda-ci; empty if there is none.
+  std::string_view outline_of(const Package& wheel) const;
   /// Adds an entry, in place of any for the same request.
   void put(LockEntry entry);
 };

@@ -4,7 +4,9 @@
 
 #include "base/archive/tree_writer.hpp"
 #include "base/os/elf.hpp"
+#include "base/text/units.hpp"
 #include "compiler/fat_binary.hpp"
+#include "model/link_only.hpp"
 
 namespace cudaci {
 namespace {
@@ -125,6 +127,13 @@ fs::path find_source(const fs::path& written, const Paths& folders, const fs::pa
     }
   }
   return {};
+}
+
+bool is_stub_library(const fs::path& path) {
+  const std::string name = path.filename();
+  return contains(name, ".so") && ElfFile::read(path) && fs::file_size(path) < 64 * k_mib &&
+         (starts_with_any(name, {"libcuda.so", "libcuda-", "libnvidia-ml"}) ||
+          file_contains(path, stub_mark()));
 }
 
 Paths binaries_in_wheels(const Paths& wheels, const fs::path& scratch) {

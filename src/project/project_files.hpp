@@ -15,6 +15,8 @@ fs::path first_kernel_source(const Paths& files);
 bool is_binary(const fs::path& path);
 bool is_object(const fs::path& path);
 bool may_hold_device_code(const fs::path& path);
+/// A link-only stub, or a copy of the driver's, even after auditwheel has renamed it.
+bool is_stub_library(const fs::path& path);
 /// The binaries among `files`, each once. An object file counts if it has device code that went
 /// into none of the others.
 Paths binaries_among(const Paths& files);

@@ -43,6 +43,7 @@ void add_setup(Json& json, const Toolchain& toolchain, const Variables& variable
                {"components", toolchain.components},
                {"architectures", architecture_texts(toolchain.architectures)},
                {"env", variables},
+               {"link-only", toolchain.stubs},
                {"supplied", Json::array()}});
   for (const auto& tool : toolchain.supplied) {
     json["supplied"].push_back(

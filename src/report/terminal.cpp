@@ -63,6 +63,9 @@ void show_toolchain(const Toolchain& toolchain) {
   if (!components.empty()) {
     log::info("  {}", join(components, ", "));
   }
+  if (!toolchain.stubs.empty()) {
+    log::info("  link-only: {}", join(toolchain.stubs, ", "));
+  }
   if (toolchain.host_compiler) {
     log::info("  with {}", toolchain.host_compiler->describe());
   }

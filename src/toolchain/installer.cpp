@@ -6,6 +6,7 @@
 #include "base/os/parallel.hpp"
 #include "base/text/units.hpp"
 #include "model/catalog.hpp"
+#include "toolchain/link_only.hpp"
 #include "toolchain/root_layout.hpp"
 
 namespace cudaci {
@@ -14,10 +15,13 @@ namespace {
 /// Enough to fill the cores or the link, and few enough to bound memory.
 constexpr std::size_t k_parallel_packages = 6;
 
+bool is_pinned_in_part(const Package& package) { return !package.outline.value_or("").empty(); }
+
+/// The headers alone are too little to count.
 std::uint64_t download_size(const Packages& packages) {
   std::uint64_t total = 0;
   for (const auto& package : packages) {
-    total += package.size;
+    total += is_pinned_in_part(package) ? 0 : package.size;
   }
   return total;
 }
@@ -33,6 +37,9 @@ void check_disk_space(const Store& store, Registries& registries, const Packages
   std::atomic<std::uint64_t> needed = 0;
   parallel_for(packages.size(), k_parallel_packages, [&](std::size_t i) {
     const Package& package = packages[i];
+    if (is_pinned_in_part(package)) {
+      return;
+    }
     const bool inspect = package.is_wheel() && download_size(packages) < available;
     const auto exact =
         inspect
@@ -74,6 +81,9 @@ TreeListing unpack_package(const Package& package, ByteSource& source, const fs:
 
 TreeListing fetch_into(const fs::path& folder, Registries& registries, const Package& package,
                        TransferProgress& progress) {
+  if (package.outline) {
+    return fetch_link_only(folder, registries, package, progress);
+  }
   TreeListing listing;
   unpack_download(registries.http(),
                   {.url = registries.locate(package),
@@ -111,8 +121,10 @@ void check_expected_files(const fs::path& root, const Packages& packages) {
 
 std::string entry_of(const Package& package) {
   // The whole hash: an entry stands for exactly these bytes.
-  return fmt::format("{}{}-{}-{}", Store::k_packages, package.component, package.version,
-                     package.sha256);
+  // So does one of stubs, with its pin, which another project's lock may give otherwise.
+  return fmt::format("{}{}-{}-{}{}", Store::k_packages, package.component, package.version,
+                     package.sha256,
+                     package.outline ? "-stubs-" + short_fingerprint({*package.outline}) : "");
 }
 
 Strings entries_of(const Packages& packages) {
@@ -148,10 +160,14 @@ void install_packages(const Store& store, Registries& registries, const Packages
   log::info("Downloading {} package{} ({})", missing.size(), missing.size() == 1 ? "" : "s",
             format_size(download_size(missing)));
   TransferProgress progress(download_size(missing));
-  const double biggest = std::max(static_cast<double>(missing.front().size), 1.0);
-  parallel_for(missing.size(), k_parallel_packages, [&](std::size_t i) {
+  // Those that only wait for a few ranges get threads of their own.
+  const auto parts = static_cast<std::size_t>(
+      std::ranges::stable_partition(missing, is_pinned_in_part).begin() - missing.begin());
+  const double biggest =
+      std::max(static_cast<double>(missing[std::min(parts, missing.size() - 1)].size), 1.0);
+  parallel_for(missing.size(), k_parallel_packages + parts, [&](std::size_t i) {
     // A package unpacks on one core. With time shared by size, none is left to finish alone.
-    run_with_share(static_cast<double>(missing[i].size) / biggest, [&] {
+    run_with_share(i < parts ? 1 : static_cast<double>(missing[i].size) / biggest, [&] {
       store.ensure(entry_of(missing[i]), [&](const fs::path& folder) {
         return fetch_into(folder, registries, missing[i], progress);
       });
@@ -184,18 +200,25 @@ std::string install_root(const Store& store, Resolver& resolver, const std::stri
   return root;
 }
 
-bool is_installed(const Store& store, const Resolution& resolution) {
-  return store.has(root_entry(resolution.cuda_version, entries_of(resolution.packages)));
+bool is_installed(const Store& store, const Resolution& resolution, const LockFile& lock) {
+  Packages stubs = resolution.packages;
+  mark_link_only(stubs, lock);
+  return store.has(root_entry(resolution.cuda_version, entries_of(resolution.packages))) ||
+         store.has(root_entry(resolution.cuda_version, entries_of(stubs)));
 }
 
-Toolkit install_toolkit(const Store& store, Resolver& resolver, const Resolution& resolution) {
-  return {.root = store.path_of(
-              install_root(store, resolver, resolution.cuda_version, resolution.packages)),
+Toolkit install_toolkit(const Store& store, Resolver& resolver, const Resolution& resolution,
+                        bool link_only) {
+  Packages packages = resolution.packages;
+  const Strings stubs = link_only ? mark_link_only(packages, resolver.lock_file()) : Strings();
+  // The identity is that of the whole packages, since what is built is the same.
+  return {.root = store.path_of(install_root(store, resolver, resolution.cuda_version, packages)),
           .source = name_of(resolution.source),
           .cuda_version = Version::of(resolution.cuda_version),
           .components = versions_of(resolution.packages),
           .identity = short_fingerprint(entries_of(resolution.packages)),
-          .resolution = resolution};
+          .resolution = resolution,
+          .stubs = stubs};
 }
 
 }  // namespace cudaci

@@ -16,9 +16,11 @@ void install_packages(const Store& store, Registries& registries, const Packages
 std::string install_root(const Store& store, Resolver& resolver, const std::string& cuda_version,
                          const Packages& packages);
 
-bool is_installed(const Store& store, const Resolution& resolution);
+/// Whole, or link-only.
+bool is_installed(const Store& store, const Resolution& resolution, const LockFile& lock);
 
 /// Installs exactly these packages, as one root.
-Toolkit install_toolkit(const Store& store, Resolver& resolver, const Resolution& resolution);
+Toolkit install_toolkit(const Store& store, Resolver& resolver, const Resolution& resolution,
+                        bool link_only = false);
 
 }  // namespace cudaci

@@ -122,7 +122,7 @@ Resolution Resolver::resolve_unlocked(const Request& request) {
                                            request.preferences.text()});
   // An answer lacks nvprune if the archive site was out of reach that day.
   const bool is_settled = request.is_exact() && !request.components.contains("nvprune");
-  const bool reusable = is_settled || m_reuses_answers || m_http.offline();
+  const bool reusable = is_settled || m_http.offline();
   if (auto earlier = reusable ? answer_in(earlier_answers(memo), request) : std::nullopt) {
     return *earlier;
   }

@@ -32,8 +32,6 @@ class Resolver {
   const LockFile& lock_file();
 
   Resolution resolve(const Request& request);
-  /// From now on an earlier answer is good even to a request such as "latest".
-  void reuse_earlier_answers() { m_reuses_answers = true; }
   /// The package of a tool that goes with a toolkit; nothing if none is offered.
   std::optional<Package> find_tool(const Toolkit& toolkit, const std::string& component);
   ImageRegistry registry_of(const ImageName& image, const Environment& environment) const {
@@ -52,7 +50,6 @@ class Resolver {
   const HttpClient& m_http;
   std::unique_ptr<Registries> m_registries;
   std::optional<LockFile> m_lock_file;
-  bool m_reuses_answers = false;
 };
 
 std::optional<Package> package_in(const Memo& memo, const std::string& component);

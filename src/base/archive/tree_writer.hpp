@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "base/archive/tar.hpp"
+#include "base/archive/zip.hpp"
 #include "base/os/file_status.hpp"
 
 namespace cudaci {
@@ -78,6 +79,8 @@ TreeListing unpack_conda(ByteSource& source, const fs::path& folder, std::uint64
 /// Unpacks a zip file on disk, and lists its files. Throws a failure that names it.
 Paths unpack_zip_file(const fs::path& file, const fs::path& folder);
 
+/// Writes the member that `reader` is at.
+void unpack_zip_member(ZipReader& reader, ZipEntry& entry, TreeWriter& writer);
 /// Writes the file that `reader` is at under `name`.
 void unpack_tar_file(TarReader& reader, const TarEntry& entry, TreeWriter& writer,
                      std::string_view name);

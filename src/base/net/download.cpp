@@ -1,8 +1,10 @@
 #include "base/net/download.hpp"
 
+#include <cerrno>
 #include <future>
 #include <semaphore>
 
+#include "base/os/files.hpp"
 #include "base/text/units.hpp"
 
 namespace cudaci {
@@ -148,6 +150,18 @@ void Download::transfer() {
     throw unavailable(fmt::format("the SHA-256 of {} ({} bytes) is {}, but {} was expected",
                                   m_request.url.display(), m_received, actual, m_request.sha256),
                       hint);
+  }
+}
+
+void save_download(const HttpClient& http, const DownloadRequest& request, const fs::path& path) {
+  write_file(path, "");
+  const Fd file = Fd::for_appending(path);
+  Download download(http, request);
+  for (auto bytes = download.peek(); !bytes.empty(); bytes = download.peek()) {
+    if (!write_all(file.get(), bytes)) {
+      throw file_error("write", path, errno);
+    }
+    download.consume(bytes.size());
   }
 }
 

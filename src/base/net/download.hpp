@@ -96,6 +96,9 @@ class Download : public ByteSource {
   std::thread m_thread;
 };
 
+/// The file is only to be trusted once this has returned.
+void save_download(const HttpClient& http, const DownloadRequest& request, const fs::path& path);
+
 /// Runs `unpack` on a download, and then reads the rest, which checks the hash. If the bytes
 /// make no sense, a wrong hash is reported first, since it is the cause.
 void unpack_download(const HttpClient& http, const DownloadRequest& request,

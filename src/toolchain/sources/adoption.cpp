@@ -1,6 +1,7 @@
 #include "base/os/fingerprint.hpp"
 #include "toolchain/inspection.hpp"
 #include "toolchain/installer.hpp"
+#include "toolchain/link_only.hpp"
 #include "toolchain/sources/source.hpp"
 
 namespace cudaci {
@@ -74,6 +75,8 @@ Toolkit adopt_wheels(const ToolchainRequest& request, const Store& store, Resolv
     return installed.wheels.contains(each.component) &&
            (each.is_wheel() || each.component != "cudart");
   });
+  toolkit.identity = short_fingerprint(entries_of(added));
+  toolkit.stubs = request.link_only ? mark_link_only(added, resolver.lock_file()) : Strings();
   RootLayout layout;
   installed.add_to(layout);
   if (!added.empty()) {
@@ -88,7 +91,6 @@ Toolkit adopt_wheels(const ToolchainRequest& request, const Store& store, Resolv
   }
   layout.describe(resolution.cuda_version, versions);
   lay_out(toolkit, store, layout);
-  toolkit.identity = short_fingerprint(entries_of(added));
   toolkit = describe_adopted(request, toolkit, request.python.interpreter());
   versions.merge(toolkit.components);
   toolkit.components = versions;

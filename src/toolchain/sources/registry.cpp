@@ -77,7 +77,10 @@ Toolkit install(const ToolchainRequest& asked, const Store& store, Resolver& res
                         usable_wheels_of(*torch, request, resolution, is_locked), resolution);
   }
   warn_of_support_limits(request, resolution);
-  return install_toolkit(store, resolver, resolution);
+  if (asked.link_only && resolution.source == PackageKind::archives && !asked.components.empty()) {
+    log::info("link-only needs wheels, so the archives are installed whole; set source: wheels");
+  }
+  return install_toolkit(store, resolver, resolution, asked.link_only);
 }
 
 }  // namespace

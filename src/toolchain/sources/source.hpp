@@ -23,6 +23,8 @@ struct ToolchainRequest {
   bool runs_beside_torch = false;
   bool builds_with_torch = false;
   ToolNeeds tools;
+  /// Libraries that have to be downloaded become stubs.
+  bool link_only = false;
 
   /// With PyTorch's release in place of "torch".
   std::string asked_version() const {

@@ -2,6 +2,7 @@
 #include "base/os/log.hpp"
 #include "model/catalog.hpp"
 #include "packages/metadata.hpp"
+#include "project/project_files.hpp"
 #include "verify/binaries/checks.hpp"
 
 namespace cudaci {
@@ -77,6 +78,13 @@ Check check_wheels(const BinaryRequest& request, const fs::path& unpacked_wheels
     const Paths files = list_tree(unpacked_wheels / wheel.filename());
     warn_of_missing_requirements(wheel, files, request.toolchain.cuda_version);
     for (const auto& file : files) {
+      if (is_stub_library(file)) {
+        return Check::failed("wheels",
+                             fmt::format("{} holds {}, which is a stub and cannot run",
+                                         names.back(), file.filename().string()),
+                             "leave it out, as with auditwheel's --exclude; to ship a library, set "
+                             "link-only to false");
+      }
       for (const fs::path folder : ElfFile::of(file).run_paths) {
         if (is_of_the_build_machine(folder.lexically_normal(), request)) {
           problems.push_back(

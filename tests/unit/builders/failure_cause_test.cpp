@@ -6,7 +6,7 @@ namespace cudaci {
 namespace {
 
 std::pair<std::string, std::string> error_and_hint(std::string_view output,
-                                                   const Toolkit& toolkit = {},
+                                                   const Toolchain& toolkit = {},
                                                    const Wanted& asked = {}) {
   FailureCause cause(toolkit, asked);
   for_each_line(output, [&](std::string_view line) { cause.read(line); });
@@ -31,7 +31,7 @@ TEST_CASE("a missing header or library names its component") {
 }
 
 TEST_CASE("a hint keeps the components that were asked for, and asks for none that is there") {
-  const Toolkit toolkit{.source = "wheels", .components = {{"cublas", "1"}}};
+  const Toolchain toolkit{.source = "wheels", .components = {{"cublas", "1"}}};
   const Wanted asked{{"cublas", {}}, {"nccl", Specifier::parse(">=2").value_or(Specifier())}};
   CHECK(error_and_hint("ld: cannot find -lcufft\nld: cannot find -lcurand", toolkit, asked)
             .second.ends_with("--components 'cublas,nccl>=2,cufft,curand'"));
