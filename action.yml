@@ -181,6 +181,12 @@ inputs:
     description: "Write the build to this file, to be verified on another machine."
   build-prebuilt:
     description: "A bundle, or a wheel or folder of wheels, to take in place of a build. It may be a URL."
+  build-shard:
+    description: "Compile only this share of the files into the cache, such as 2/8, and stop."
+  build-time-limit:
+    description: "Stop the build so long after cuda-ci started, such as 5h, and keep what it has compiled."
+  build-quick:
+    description: "Compile device code as fast as nvcc can, only to see that it compiles. Default: false."
   build-jobs:
     description: "Compilers that run at once. Default: what the cores and the memory allow."
   build-nvcc-threads:
@@ -207,6 +213,8 @@ inputs:
     description: "ccache's remote storage, such as redis://host or http://host/path."
   cache-remote-read-only:
     description: "Never write to remote storage. auto: for pull requests. One of auto, true, false. Default: auto."
+  cache-shards:
+    description: "A folder into which a shard copies what it compiled, and from which a whole build takes that."
   cache-ccache-url:
     description: "An archive from which to get ccache if PATH has none. Default: conda-forge's package."
   cache-ccache-sha256:

@@ -34,7 +34,7 @@ folder(6 compiler_cache USES base/text base/os model compiler base/net store)
 folder(6 toolchain USES base/text base/os base/formats model base/archive compiler base/net packages machine gpu
        store)
 folder(7 environment USES base/os model base/archive compiler machine compiler_cache)
-folder(8 builders USES base/text base/os base/formats model compiler machine packages project environment)
+folder(8 builders USES base/text base/os base/formats model compiler machine packages project compiler_cache environment)
 folder(8 bundle USES base/text base/os base/formats model compiler project toolchain)
 folder(8 container USES base/os model packages gpu store)
 folder(8 report USES base/text base/os model compiler environment)

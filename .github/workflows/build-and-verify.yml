@@ -35,6 +35,10 @@ on:
         description: The CUDA version. Default, the config's.
         type: string
         default: ""
+      build-shards:
+        description: How many runners share the compiling, up to 256.
+        type: number
+        default: 1
       link-only:
         description: Build against headers and stubs of the libraries. The GPU runners get the real ones.
         type: boolean
@@ -73,15 +77,36 @@ on:
 permissions: {}
 
 jobs:
-  build:
-    if: inputs.prebuilt == ''
+  plan:
+    if: inputs.prebuilt == '' && inputs.build-shards > 1
+    runs-on: ${{ fromJSON(inputs.build-runner) }}
+    timeout-minutes: 5
+    outputs:
+      shards: ${{ steps.plan.outputs.shards }}
+      artifact: ${{ steps.plan.outputs.artifact }}
+    steps:
+      - id: plan
+        env:
+          COUNT: ${{ inputs.build-shards }}
+        run: |
+          echo "shards=[$(seq -s , "${COUNT%.*}")]" >>"$GITHUB_OUTPUT"
+          echo "artifact=cuda-ci-shard-$(cat /proc/sys/kernel/random/uuid)" >>"$GITHUB_OUTPUT"
+
+  shard:
+    needs: plan
+    strategy:
+      fail-fast: false
+      matrix:
+        index: ${{ fromJSON(needs.plan.outputs.shards || '[]') }}
+    # The final build compiles what a lost shard left, and reports any error in it.
+    continue-on-error: true
     runs-on: ${{ fromJSON(inputs.build-runner) }}
     timeout-minutes: ${{ inputs.timeout-minutes }}
     environment: ${{ inputs.environment }}
     permissions:
       contents: read
-    outputs:
-      artifact: ${{ steps.name.outputs.artifact }}
+    env:
+      USES_REMOTE: ${{ secrets.remote-cache != '' && inputs.write-remote-cache }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -95,7 +120,52 @@ jobs:
           config: ${{ inputs.config }}
           python: ${{ inputs.python }}
           cuda-version: ${{ inputs.cuda-version }}
+          build-shard: ${{ matrix.index }}/${{ inputs.build-shards }}
+          cache-shards: ${{ runner.temp }}/cuda-ci-shards
+          cache-remote: ${{ secrets.remote-cache }}
+          cache-remote-read-only: ${{ !inputs.write-remote-cache }}
+      - if: always() && env.USES_REMOTE != 'true'
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: ${{ needs.plan.outputs.artifact }}-${{ matrix.index }}
+          path: ${{ runner.temp }}/cuda-ci-shards
+          if-no-files-found: ignore
+          overwrite: true
+          compression-level: 0
+          retention-days: 1
+
+  build:
+    needs: [plan, shard]
+    if: ${{ !cancelled() && inputs.prebuilt == '' }}
+    runs-on: ${{ fromJSON(inputs.build-runner) }}
+    timeout-minutes: ${{ inputs.timeout-minutes }}
+    environment: ${{ inputs.environment }}
+    permissions:
+      contents: read
+    outputs:
+      artifact: ${{ steps.name.outputs.artifact }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+          submodules: recursive
+      - if: needs.plan.outputs.artifact != ''
+        continue-on-error: true
+        uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          pattern: ${{ needs.plan.outputs.artifact }}-*
+          merge-multiple: true
+          path: ${{ runner.temp }}/cuda-ci-shards
+      - uses: cuda-ci/cuda-ci@v0.1.0
+        with:
+          gpu: "off"
+          link-only: ${{ inputs.link-only }}
+          working-directory: ${{ inputs.working-directory }}
+          config: ${{ inputs.config }}
+          python: ${{ inputs.python }}
+          cuda-version: ${{ inputs.cuda-version }}
           build-bundle: ${{ runner.temp }}/bundle.tar.zst
+          cache-shards: ${{ inputs.build-shards > 1 && format('{0}/cuda-ci-shards', runner.temp) || '' }}
           cache-remote: ${{ secrets.remote-cache }}
           cache-remote-read-only: ${{ !inputs.write-remote-cache }}
           bazel-remote-cache: ${{ secrets.bazel-remote-cache }}

@@ -37,6 +37,10 @@ Compiling compiling_in(const Plan& plan) {
 
 Pipeline::Pipeline(const Invocation& invocation, Settings settings, Stages stages, Report& report)
     : m_report(report) {
+  // A shard checks nothing, and has done its job all the same.
+  if (settings.build.shard && stages.build) {
+    settings.verify.gpu = GpuMode::optional;
+  }
   m_report.verifies = stages.verify;
   m_report.gpu_mode = settings.verify.gpu;
   m_plan = std::make_unique<Plan>(invocation, std::move(settings), stages);
@@ -156,7 +160,7 @@ Products Pipeline::obtain_products(const Setup& setup) {
   log::info("Building with {}, because of {}", name == "none" ? "no build system" : name,
             plan().build_system_cause);
   Products products = build_project(system, name, request, setup, m_report.annotations);
-  if (!plan().settings.bundle.empty()) {
+  if (!plan().settings.bundle.empty() && products.shard_summary.empty()) {
     write_bundle(bundle_request(plan(), setup), setup.toolchain, products);
   }
   return products;
@@ -195,6 +199,11 @@ void Pipeline::run_stages() {
   }
   const Products& build = m_report.build.emplace(obtain_products(setup));
   Checks& checks = m_report.verification.checks;
+  if (!build.shard_summary.empty()) {
+    m_report.verifies = true;
+    return checks.push_back({"build", Verdict::not_verified, build.shard_summary,
+                             "a build without build.shard finishes it, and is verified"});
+  }
   if (stages.verify) {
     log::heading("Verify");
     if (stages.build && !m_prebuilt) {

@@ -19,6 +19,7 @@ struct Plan {
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
 
+  Stopwatch watch;
   Invocation invocation;
   Settings settings;
   Stages stages;

@@ -64,11 +64,11 @@ Environment test_environment(const Plan& plan, const Setup& setup, const Product
 Strings repeat_arguments(const GivenValues& given) {
   Strings arguments;
   for (const auto& [name, value, origin] : given) {
-    const bool is_left_out =
-        is_one_of(name, {"json", "stages", "verify-only", "verify-shard", "verify-junit",
-                         "verify-save-baseline", "verify-min-coverage", "build-bundle",
-                         "changed-since", "enable-cache", "restore-cache", "save-cache",
-                         "cache-suffix", "binary", "binary-mirror"});
+    const bool is_left_out = is_one_of(
+        name, {"json", "stages", "verify-only", "verify-shard", "verify-junit",
+               "verify-save-baseline", "verify-min-coverage", "build-bundle", "changed-since",
+               "enable-cache", "restore-cache", "save-cache", "build-time-limit", "cache-shards",
+               "cache-suffix", "binary", "binary-mirror"});
     if (!is_left_out) {
       arguments.push_back(fmt::format("--{}={}", name, value));
     }
@@ -83,6 +83,7 @@ Paths folders_to_share(const Plan& plan) {
                 settings.store,
                 plan.cache_folder(),
                 settings.build.dir,
+                settings.cache.shards,
                 environment.path("GITHUB_WORKSPACE"),
                 environment.path("RUNNER_TEMP")};
   for (const auto& file :
@@ -116,7 +117,8 @@ ToolchainRequest toolchain_request(const Plan& plan) {
       uses_torch,
       uses_torch && plan.builds_wheels() && PythonProject::read(settings.project).uses_setuptools(),
       plan.tool_needs(),
-      plan.links_only()};
+      plan.links_only(),
+      settings.build.quick && !plan.is_prebuilt()};
 }
 
 std::optional<Request> packages_request(const Plan& plan) {
@@ -162,7 +164,10 @@ BuildRequest build_request(const Plan& plan) {
           index_variables(settings),
           settings.offline,
           settings.cuda_version == "torch",
-          plan.stages.verify};
+          plan.stages.verify,
+          settings.cache.shards,
+          plan.invocation.secrets,
+          plan.watch};
 }
 
 BundleRequest bundle_request(const Plan& plan, const Setup& setup) {

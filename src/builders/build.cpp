@@ -1,6 +1,10 @@
+#include <ranges>
+
 #include "base/os/log.hpp"
+#include "base/text/units.hpp"
 #include "builders/build_system.hpp"
 #include "builders/python_setup.hpp"
+#include "builders/shard.hpp"
 #include "builders/unit_ledger.hpp"
 #include "compiler/protocol.hpp"
 #include "project/build_folder.hpp"
@@ -12,6 +16,7 @@ namespace cudaci {
 namespace {
 
 using Output = BuildSystem::Output;
+constexpr std::size_t k_most_causes = 8;
 
 /// A build may start what it has built, as CMake does to list GoogleTest's tests.
 Environment build_environment(const Exports& exports) {
@@ -103,6 +108,13 @@ void tell_of_cache(const Products& output, fs::file_time_type started) {
   if (!cache.cold_because.empty()) {
     log::info("  It was cold because {}", cache.cold_because);
   }
+  const auto causes = cache.misses_by_cause();
+  for (const auto& [cause, files] : causes | std::views::take(k_most_causes)) {
+    if (cause != cache.cold_because) {
+      log::info("  {} missed, since {}",
+                files.size() == 1 ? files[0] : fmt::format("{} files", files.size()), cause);
+    }
+  }
   for (const auto& [reason, count] : cache.reasons) {
     log::info("  {} uncached, since {}", count, reason);
   }
@@ -116,6 +128,48 @@ void tell_of_cache(const Products& output, fs::file_time_type started) {
   }
 }
 
+Error out_of_time(const OutOfTime& stop, const BuildRequest& request, const Compiles& compiles,
+                  bool has_cache) {
+  const auto done = std::ranges::count_if(compiles, [](const auto& each) {
+    return each.outcome <= CompileEvent::Outcome::miss && !each.failed;
+  });
+  const std::string progress = stop.what();
+  return failure(
+      fmt::format("the build reached its time limit of {}{}, with {} compile{} in the cache",
+                  format_duration(request.options.time_limit),
+                  progress.empty() ? "" : " at " + progress, done, done == 1 ? "" : "s"),
+      has_cache ? "run it again, and it goes on from there; build.shard shares it between machines"
+                : "without the compiler cache, the next run starts over");
+}
+
+void refuse_shard_without_cache(const BuildSystem& system, const Setup& setup) {
+  if (system.output == Output::sandbox) {
+    throw usage_error("build.shard cannot share out a build of " + system.name,
+                      "use bazel.remote-cache or bazel.remote-executor");
+  }
+  if (!setup.cache.is_on()) {
+    throw usage_error("build.shard compiles into the cache, and there is none",
+                      "turn cache.enabled on, and see any warning about ccache");
+  }
+}
+
+void hand_on_share(const BuildRequest& request, const CompilerCache& cache,
+                   fs::file_time_type started) {
+  if (request.options.shard && !request.shard_caches.empty()) {
+    make_folders(request.shard_caches);
+    copy_cache_entries(cache.folder, request.shard_caches, started);
+  }
+}
+
+void build_whole(const BuildSystem& system, const BuildRunner& runner, Products& output) {
+  system.build(runner, output);
+  run_after_build(runner, output);
+  if (!output.wheels.empty()) {
+    install_wheels(runner, output.wheels);
+  }
+  build_kernel_images(runner, output);
+}
+
 }  // namespace
 
 Products build_project(const BuildSystem& system, const std::string& name,
@@ -124,7 +178,17 @@ Products build_project(const BuildSystem& system, const std::string& name,
                   .project = request.project,
                   .folder = request.folder,
                   .commit = head_commit(request.project),
-                  .toolchain = setup.toolchain.identity};
+                  .toolchain = setup.toolchain.identity,
+                  .is_quick = setup.toolchain.is_quick};
+  const bool is_shard = request.options.shard.has_value();
+  if (is_shard) {
+    refuse_shard_without_cache(system, setup);
+  } else if (!request.shard_caches.empty() && setup.cache.is_on()) {
+    copy_cache_entries(request.shard_caches, setup.cache.folder);
+  }
+  BuildHistory history(setup.cache, output,
+                       name + request.options.preset + (output.is_quick ? " quick" : ""),
+                       setup.toolchain, request.secrets);
   record_build_start(output.folder);
   const TemporaryFolder scratch;
   const fs::path compile_log = scratch.path() / "compiles";
@@ -142,31 +206,40 @@ Products build_project(const BuildSystem& system, const std::string& name,
                            annotations,
                            setup.parallelism.jobs,
                            !ledger.is_complete()};
+  // After a shard or a stop the ledger stays open, so the next build trusts no object.
   ledger.begin_build();
   try {
     runner.run_scripts("build.before", request.options.before);
-    system.build(runner, output);
-    run_after_build(runner, output);
-    if (!output.wheels.empty()) {
-      install_wheels(runner, output.wheels);
+    if (is_shard) {
+      output.shard_summary = build_shard(system, runner, setup.launcher, history);
+    } else {
+      build_whole(system, runner, output);
     }
-    build_kernel_images(runner, output);
+  } catch (const OutOfTime& stop) {
+    hand_on_share(request, setup.cache, started);
+    throw out_of_time(stop, request, read_compile_log(compile_log), setup.cache.is_on());
   } catch (const Error&) {
+    hand_on_share(request, setup.cache, started);
     // It may have failed before it got to discard what was there.
-    if (!runner.starts_afresh || !read_compile_log(compile_log).empty()) {
+    if (!is_shard && (!runner.starts_afresh || !read_compile_log(compile_log).empty())) {
       ledger.end_build(read_compile_log(compile_log), std::nullopt, started, runner.environment);
     }
     throw;
   }
   const Compiles compiles = read_compile_log(compile_log);
+  output.cache = history.sum_up(compiles);
+  // A shard records no times: the others must share out by the same ones.
+  if (is_shard) {
+    hand_on_share(request, setup.cache, started);
+    tell_of_cache(output, started);
+    return output;
+  }
+  history.record(compiles);
   ledger.end_build(compiles, output.binaries, started, runner.environment);
   if (system.output != Output::sandbox) {
     output.provenance = provenance_of(runner, system.output, output, ledger, compiles, started);
   }
 
-  output.cache =
-      sum_up_compiles(compiles, setup.cache, setup.toolchain,
-                      request.project.filename().string() + name + request.options.preset);
   if (setup.cache.is_on() && system.output != Output::sandbox) {
     tell_of_cache(output, started);
   }

@@ -28,27 +28,53 @@ void annotate(const BuildRunner& runner, std::string_view line) {
 
 }  // namespace
 
+Command BuildRunner::within_time_limit(Command command) const {
+  if (options().time_limit > 0) {
+    command.timeout = options().time_limit - request.watch.seconds();
+    command.warning_signal = signal_number("SIGTERM");
+    command.grace_seconds = 5;
+    if (command.timeout <= 0) {
+      throw OutOfTime("");
+    }
+  }
+  return command;
+}
+
+void BuildRunner::show(std::string_view line) const {
+  if (listing_launcher.empty()) {
+    log::line(line);
+    annotate(*this, line);
+  }
+}
+
 void BuildRunner::run(const std::string& step, const Strings& command, const Variables& more,
                       const OutputSink& watch) const {
   log::line(log::styled("2", "$ " + shell_join(command)));
   const Resources before = Resources::read(usable_cores());
   FailureCause cause(toolchain, request.components);
   bool killed = false;
+  std::string progress;
   LineSplitter lines([&](std::string_view line) {
-    log::line(line);
-    annotate(*this, line);
+    show(line);
     cause.read(line);
+    if (const auto mark = before_any(trim(line), "]");
+        mark.starts_with('[') && mark.size() < 20 && (contains(mark, "/") || mark.ends_with('%'))) {
+      progress = trim(mark.substr(1));
+    }
     if (watch) {
       watch(line);
     }
     killed = killed || tells_of_killed_compiler(line);
   });
   const ProcessStatus status =
-      processes.run({command, environment.with(more), project()},
+      processes.run(within_time_limit({command, environment.with(more), project()}),
                     [&](std::string_view bytes) { lines.feed(bytes); }, {});
   lines.finish();
   if (status.ok()) {
     return;
+  }
+  if (status.timed_out) {
+    throw OutOfTime(progress);
   }
   if (const bool certain = Resources::read(usable_cores()).memory_kills > before.memory_kills;
       certain || killed) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "base/os/clock.hpp"
 #include "base/os/process.hpp"
+#include "base/text/secrets.hpp"
 #include "machine/python_environment.hpp"
 #include "model/build_options.hpp"
 #include "model/check.hpp"
@@ -33,6 +35,18 @@ struct BuildRequest {
   bool needs_torch = false;
   /// A later stage looks into the wheels.
   bool is_verified = false;
+  /// The setting `cache.shards`.
+  fs::path shard_caches;
+  Secrets secrets;
+  /// Since cuda-ci started.
+  Stopwatch watch;
+};
+
+/// The build has reached `build.time-limit`.
+class OutOfTime : public Error {
+ public:
+  /// `progress` is the build tool's own last word of it, such as "120/302"; it may be empty.
+  explicit OutOfTime(const std::string& progress) : Error(failure(progress)) {}
 };
 
 /// `build.args`, with its placeholders filled in.
@@ -49,6 +63,9 @@ struct BuildRunner {
   unsigned jobs = 1;
   /// Nothing is known of what earlier builds left, so all must be compiled again.
   bool starts_afresh = false;
+  /// Set while a shard lists the compiles. Links then go through this launcher too, the build goes
+  /// on after errors, and its output is kept back.
+  fs::path listing_launcher;
 
   const BuildOptions& options() const { return request.options; }
   const fs::path& project() const { return request.project; }
@@ -58,6 +75,10 @@ struct BuildRunner {
   /// gets each line of its output.
   void run(const std::string& step, const Strings& command, const Variables& more = {},
            const OutputSink& watch = {}) const;
+  /// A command with what is left of `build.time-limit`. Throws OutOfTime if nothing is.
+  Command within_time_limit(Command command) const;
+  /// Shows a line of a compiler's output, and takes any annotation from it.
+  void show(std::string_view line) const;
   /// Runs the user's shell commands of a setting, each in a shell of its own.
   void run_scripts(const std::string& setting, const Strings& scripts,
                    const Variables& more = {}) const;

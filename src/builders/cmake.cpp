@@ -72,6 +72,10 @@ Strings configure_command(const BuildRunner& runner, const CmakePreset& preset) 
     command.push_back(fmt::format("-D{}={}", name, value));
     reads += fmt::format("set(read \"${{{}}}\")\n", before_any(name, ":"));
   }
+  if (!runner.listing_launcher.empty()) {
+    reads += fmt::format("set_property(GLOBAL PROPERTY RULE_LAUNCH_LINK [[{}]])\n",
+                         shell_quote(runner.listing_launcher.native()));
+  }
   replace_file(runner.folder() / "cuda-ci-definitions.cmake", reads);
   append(command, {"-C", runner.folder() / "cuda-ci-definitions.cmake"});
   append(command, runner.arguments());
@@ -218,6 +222,10 @@ void build_with_cmake(const BuildRunner& runner, Products& output) {
   replace_file(folder / k_stamp_name, to_text(stamps));
   for (const auto& target : runner.options().targets) {
     append(build, {"--target", target});
+  }
+  if (!runner.listing_launcher.empty() &&
+      cache_value(folder, "CMAKE_GENERATOR").starts_with("Ninja")) {
+    append(build, {"--", "-k0"});
   }
   runner.run("the build", build);
   for (const auto& inner : inner_builds(folder)) {

@@ -22,7 +22,7 @@ Strings cache_identity(const Plan& plan) {
   for (const auto& [name, value, origin] : plan.invocation.given) {
     if (!starts_with_any(name, {"cache-", "binary"}) && !name.ends_with("-cache") &&
         !contains(name, "remote") &&
-        !is_one_of(name, {"changed-since", "build-bundle", "build-time-limit"})) {
+        !is_one_of(name, {"changed-since", "build-bundle", "build-time-limit", "build-shard"})) {
       identity.push_back(name + "=" + plan.invocation.secrets.mask(value));
     }
   }
@@ -36,10 +36,14 @@ Variables prepare(const Plan& plan, bool uses_actions_cache) {
     return {};
   }
   replace_file(plan.cache_folder() / ".gitignore", "*\n");
+  // Shards restore the cache that their final build saves.
+  const Environment job = plan.settings.cache.shards.empty()
+                              ? plan.environment
+                              : plan.environment.without({"GITHUB_JOB", "CUDA_CI_MATRIX"});
   const auto checkout = find_git_checkout(plan.settings.project);
-  const ActionsCache cache = ActionsCache::make(plan.environment, plan.settings.action.cache_suffix,
-                                                plan.invocation.secrets, cache_identity(plan),
-                                                checkout ? checkout->commits : Strings());
+  const ActionsCache cache =
+      ActionsCache::make(job, plan.settings.action.cache_suffix, plan.invocation.secrets,
+                         cache_identity(plan), checkout ? checkout->commits : Strings());
   const ActionOptions& wishes = plan.settings.action;
   // Where later steps build, only the post step of actions/cache comes after them.
   const bool saves_at_job_end = wishes.save_cache && !plan.stages.build && !plan.stages.verify;
@@ -75,14 +79,20 @@ void run_stages(Pipeline& pipeline, Report& report, bool uses_actions_cache, Var
   if (!pipeline.gpu_allows_start()) {
     return;
   }
-  const Setup& setup = pipeline.set_up();
+  const Setup setup = pipeline.set_up();
   show_toolchain(setup.toolchain);
   outputs = toolchain_outputs(setup);
   const Plan& plan = pipeline.plan();
   export_to_later_steps(setup.exports, plan.invocation.secrets, plan.invocation.environment);
 
   const bool may_save = uses_actions_cache && plan.settings.action.save_cache &&
-                        setup.cache.is_on() && (plan.stages.build || plan.stages.verify);
+                        setup.cache.is_on() && (plan.stages.build || plan.stages.verify) &&
+                        (!plan.settings.build.shard || plan.settings.cache.shards.empty());
+  if (may_save) {
+    // For a job that is cancelled. Of two values of an output, the last one counts.
+    write_step_outputs({{"save", "true"}}, plan.invocation.environment);
+    outputs["save"] = "false";
+  }
   if (uses_actions_cache) {
     // Here, because with `stages: setup` we do not run again before the save.
     drop_other_jit_caches(plan.settings.cache.dir, setup.toolchain.identity);

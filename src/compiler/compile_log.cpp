@@ -11,8 +11,8 @@ void log_compile(const fs::path& log, const CompileEvent& event) {
   }
   const std::string line = pack_fields(
       {std::to_string(static_cast<int>(event.outcome)), event.is_nvcc ? "nvcc" : "",
-       std::to_string(event.milliseconds), event.reason, event.flags, event.output, event.compiler,
-       event.source, event.failed ? "failed" : "",
+       std::to_string(event.milliseconds), event.reason, pack_fields(event.flags), event.output,
+       event.compiler, event.source, event.failed ? "failed" : "",
        std::to_string(static_cast<std::uint64_t>(event.started.time_since_epoch().count())),
        pack_fields(event.device_code), pack_fields(event.inputs),
        pack_fields(event.outside_headers)});
@@ -30,7 +30,7 @@ std::vector<CompileEvent> read_compile_log(const fs::path& log) {
     const auto list = [&](std::size_t i) { return unpack_fields(fields[i]).value_or(Strings()); };
     events.push_back(
         {static_cast<CompileEvent::Outcome>(number(0)), !fields[1].empty(), number(2), fields[3],
-         fields[4], fields[5], fields[6], fields[7], !fields[8].empty(),
+         list(4), fields[5], fields[6], fields[7], !fields[8].empty(),
          fs::file_time_type(fs::file_time_type::duration(static_cast<std::int64_t>(number(9)))),
          list(10), list(11), list(12)});
   });

@@ -14,8 +14,8 @@ struct CompileEvent {
   /// How long the compiler took when it really ran.
   std::uint64_t milliseconds = 0;
   std::string reason;
-  /// A hash of the flags alone, to tell later why the cache was cold.
-  std::string flags;
+  /// To tell later why it missed.
+  Strings flags;
 
   // All paths are absolute.
   std::string output;
@@ -25,7 +25,7 @@ struct CompileEvent {
   fs::file_time_type started;
   /// The device_code_fingerprints of the output.
   Strings device_code;
-  /// With device code: the files that went into it, apart from installed ones.
+  /// The files that went into it, apart from installed ones.
   Strings inputs;
   /// Headers from outside the toolkit and the project, whose names may be CUDA's.
   Strings outside_headers;

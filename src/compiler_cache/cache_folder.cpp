@@ -66,6 +66,18 @@ fs::path compiler_cache_folder(const CacheOptions& options, const Store& store) 
   return is_free ? folder : folder / k_inner_folder;
 }
 
+void copy_cache_entries(const fs::path& from, const fs::path& to, fs::file_time_type since) {
+  for (const auto& folder : ccache_folders(from)) {
+    for (const auto& file : is_level(folder) ? list_tree(folder) : Paths()) {
+      const bool is_entry = is_ccaches(file) &&
+                            !starts_with_any(file.filename().native(), {"stats", "CACHEDIR", "."});
+      if (is_entry && !is_link(file) && fs::last_write_time(file) >= since) {
+        replace_file(to / file.lexically_relative(from), MappedFile(file).bytes());
+      }
+    }
+  }
+}
+
 void clear_compiler_cache(const CacheOptions& options, const Store& store) {
   const fs::path top = named_folder(options, store);
   for (const auto& cache : {top, top / k_inner_folder}) {

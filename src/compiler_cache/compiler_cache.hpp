@@ -57,9 +57,8 @@ void drop_other_jit_caches(const fs::path& compiler_cache, const std::string& to
 /// Drops the oldest until they take at most half of the cache's size limit. Returns their size.
 std::uint64_t trim_jit_caches(const fs::path& compiler_cache, std::uint64_t size_limit);
 
-/// Sums up a build's compiles, and explains a cold cache by what differs from the last build
-/// that used it. `project` tells the users of one cache apart.
-CacheStatistics sum_up_compiles(const std::vector<CompileEvent>& events, const CompilerCache& cache,
-                                const Toolchain& toolchain, const std::string& project);
+/// Copies ccache's entries that were stored or used since then, and nothing else.
+void copy_cache_entries(const fs::path& from, const fs::path& to,
+                        fs::file_time_type since = fs::file_time_type::min());
 
 }  // namespace cudaci

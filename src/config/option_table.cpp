@@ -219,6 +219,13 @@ Options build_options(Settings& s, const Choices& choices, const Environment& en
       option("build.prebuilt", text, s.prebuilt, read_text,
              "A bundle, or a wheel or folder of wheels, to take in place of a build. It may be a "
              "URL."),
+      option("build.shard", text, b.shard, read_shard,
+             "Compile only this share of the files into the cache, such as 2/8, and stop."),
+      option("build.time-limit", text, b.time_limit, read_duration,
+             "Stop the build so long after cuda-ci started, such as 5h, and keep what it has "
+             "compiled."),
+      option("build.quick", boolean, b.quick, read_boolean,
+             "Compile device code as fast as nvcc can, only to see that it compiles.", "false"),
       option("build.jobs", number, b.parallelism.jobs, between(1, 4096),
              "Compilers that run at once. Default: what the cores and the memory allow."),
       option("build.nvcc-threads", number, b.parallelism.nvcc_threads, between(1, 256),
@@ -258,6 +265,9 @@ Options cache_options(CacheOptions& c, const Environment& environment) {
              "ccache's remote storage, such as redis://host or http://host/path."),
       choose("cache.remote-read-only", c.remote_read_only,
              "Never write to remote storage. auto: for pull requests."),
+      option("cache.shards", text, c.shards, path_in(environment),
+             "A folder into which a shard copies what it compiled, and from which a whole build "
+             "takes that."),
       option(
           "cache.ccache-url", text, c.ccache_url, read_text,
           "An archive from which to get ccache if PATH has none. Default: conda-forge's package."),

@@ -70,8 +70,8 @@ void export_cache_settings(const EnvironmentRequest& request, const Store& store
 
 }  // namespace
 
-void export_compiler_shims(const EnvironmentRequest& request, const Store& store,
-                           const Toolchain& toolchain, Exports& exports) {
+fs::path export_compiler_shims(const EnvironmentRequest& request, const Store& store,
+                               const Toolchain& toolchain, Exports& exports) {
   const CompilerCache& cache = request.cache;
   // A root in the store has the launcher as its bin/nvcc. One that is used in place does not.
   const bool nvcc_is_bare = behind_shim(toolchain.nvcc()) == toolchain.nvcc();
@@ -98,7 +98,7 @@ void export_compiler_shims(const EnvironmentRequest& request, const Store& store
     }
   }
   const fs::path folder = publish_shims(store, shims);
-  const fs::path program = folder / k_launcher_name;
+  fs::path program = folder / k_launcher_name;
   // Another cache in front of nvcc could be stale. Any other launcher is the user's business.
   if (const std::string own = exports.inherited().get("CMAKE_CUDA_COMPILER_LAUNCHER");
       own.empty() || contains(own, "ccache")) {
@@ -107,7 +107,7 @@ void export_compiler_shims(const EnvironmentRequest& request, const Store& store
   // A ccache that a project starts by its full path must do no more than start the compiler.
   exports.set("CCACHE_DISABLE", "1");
   if (!cache.is_on()) {
-    return;
+    return program;
   }
 
   export_cache_settings(request, store, toolchain, cache, exports);
@@ -125,6 +125,7 @@ void export_compiler_shims(const EnvironmentRequest& request, const Store& store
   if (nvcc_is_bare) {
     exports.set("PYTORCH_NVCC", shell_join({program, toolchain.nvcc()}));
   }
+  return program;
 }
 
 }  // namespace cudaci

@@ -60,6 +60,10 @@ void export_compilers(Exports& exports, const Toolchain& toolchain) {
   for (const char* name : {"CUDACXX", "NVCC"}) {
     export_cuda_compiler(exports, name, toolchain);
   }
+  if (toolchain.is_quick) {
+    exports.set("NVCC_APPEND_FLAGS",
+                std::string(trim(exports.inherited().get("NVCC_APPEND_FLAGS") + " -Ofc=max")));
+  }
   if (!toolchain.host_compiler) {
     return;
   }

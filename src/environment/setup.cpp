@@ -63,7 +63,7 @@ Setup set_up_environment(const EnvironmentRequest& request, Toolchain toolchain,
       size_parallelism(Resources::read(usable_cores()), request.parallelism, request.inherited);
   export_parallelism(setup.exports, setup.parallelism, request.parallelism);
   if (is_executable(setup.toolchain.nvcc())) {
-    export_compiler_shims(request, store, setup.toolchain, setup.exports);
+    setup.launcher = export_compiler_shims(request, store, setup.toolchain, setup.exports);
   }
   if (!request.jit_cache.empty()) {
     export_jit_cache(setup.exports, request.jit_cache);

@@ -27,14 +27,15 @@ struct Setup {
   Exports exports;
   CompilerCache cache;
   Parallelism parallelism;
+  fs::path launcher;
 };
 
 /// Works out the environment in which a toolchain is used.
 Setup set_up_environment(const EnvironmentRequest& request, Toolchain toolchain,
                          const Store& store);
 
-/// Puts the launcher in the way of every compiler that a build may start.
-void export_compiler_shims(const EnvironmentRequest& request, const Store& store,
-                           const Toolchain& toolchain, Exports& exports);
+/// Puts the launcher in the way of every compiler that a build may start. Returns its path.
+fs::path export_compiler_shims(const EnvironmentRequest& request, const Store& store,
+                               const Toolchain& toolchain, Exports& exports);
 
 }  // namespace cudaci

@@ -149,20 +149,33 @@ std::string CompileJob::place_in_project() const {
 
 fs::path CompileJob::memos() const { return m_environment.get(k_memos_variable); }
 
-std::string CompileJob::flags_key() const {
+Strings CompileJob::flag_fields() const {
   Strings fields;
   for (const auto& part : m_call.key) {
     append(fields, {part.option, part.is_path && part.value.starts_with('/')
                                      ? "/" + m_aliases.shorten(part.value)
                                      : part.value});
   }
-  return fingerprint_fields(fields);
+  return fields;
+}
+
+Strings CompileJob::flags() const {
+  const Strings fields = flag_fields();
+  Strings options;
+  for (std::size_t i = 0; i < fields.size(); i += 2) {
+    options.emplace_back(trim(fields[i] + " " + fields[i + 1]));
+  }
+  return options;
 }
 
 std::string CompileJob::key() const {
   const std::string& source = m_call.sources[0];
-  Strings fields{k_key_format,       m_nvcc.hash, m_host.hash,
-                 m_native,           flags_key(), m_aliases.shorten(source),
+  Strings fields{k_key_format,
+                 m_nvcc.hash,
+                 m_host.hash,
+                 m_native,
+                 fingerprint_fields(flag_fields()),
+                 m_aliases.shorten(source),
                  source.substr(0, 1)};
   fields.push_back(
       m_call.is_nvcc ? "" : m_compiler.filename());  // gcc and g++ read a .c file differently.

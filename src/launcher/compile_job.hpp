@@ -49,8 +49,8 @@ class CompileJob {
 
   /// Covers all but the contents of the source and its headers.
   std::string key() const;
-  /// A hash of the flags alone.
-  std::string flags_key() const;
+  /// The options, with their paths shortened.
+  Strings flags() const;
 
   /// Runs the real compiler, with `object` in place of the caller's. Its folder is for scratch.
   CompileRecord compile(const fs::path& object) const;
@@ -58,6 +58,7 @@ class CompileJob {
   CapturedOutput deliver(const CompileRecord& record, const fs::path& object) const;
 
  private:
+  Strings flag_fields() const;
   Strings macro_path_flags() const;
   Strings assembler_depfile_flags(const fs::path& depfile) const;
   std::string steps_behind(const fs::path& wrapper) const;

@@ -35,7 +35,7 @@ void describe_result(CompileEvent& event, const Invocation& invocation, const Co
     if (name.starts_with('/') && may_be_cuda_header(path)) {
       event.outside_headers.push_back(path);
     }
-    if (!event.device_code.empty() && !PathAliases::is_installed(name)) {
+    if (!PathAliases::is_installed(name)) {
       event.inputs.push_back(folder / path);
     }
   }

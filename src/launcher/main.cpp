@@ -87,6 +87,10 @@ int launch(const Invocation& invocation) {
     replace_process(invocation.compiler, invocation.arguments, invocation.environment);
   }
   const CompileCall call = invocation.parse();
+  if ((call.compiles_nothing || call.output_extension.empty()) && !call.can_be_split &&
+      defer_link(invocation, call.output)) {
+    return 0;
+  }
   // The host compiler answers a probe about as fast as the cache would.
   if (call.compiles_nothing || (call.is_configure_probe && !call.is_nvcc)) {
     run_uncached(invocation);

@@ -61,7 +61,7 @@ std::optional<CapturedOutput> run_split_call(const Invocation& invocation, const
       return all;
     }
   }
-  if (links) {
+  if (links && !defer_link({invocation.compiler, link, invocation.environment}, call.output)) {
     link = without_language(link);
     link.insert(link.begin(), invocation.compiler);
     append(link, {"-o", call.output});

@@ -86,12 +86,19 @@ std::optional<CapturedOutput> compile_through_ccache(const Invocation& invocatio
                               .is_nvcc = call.is_nvcc,
                               .reason = call.uncacheable};
   event = uncached;
-  if (!call.uncacheable.empty() || call.compiles_nothing) {
+  if (call.compiles_nothing) {
+    return std::nullopt;
+  }
+  if (defer_compile(invocation, call)) {
+    event.outcome = CompileEvent::Outcome::uncounted;
+    return CapturedOutput();
+  }
+  if (!call.uncacheable.empty()) {
     return std::nullopt;
   }
   try {
     const CompileJob job(invocation.compiler, call, invocation.environment);
-    event.flags = job.flags_key();
+    event.flags = job.flags();
     event.reason = job.call().uncacheable;
     return event.reason.empty() ? serve(invocation, job, event) : std::nullopt;
   } catch (const std::exception& problem) {  // Trouble with the cache never fails a build.
@@ -107,10 +114,9 @@ int compile_for_ccache(const fs::path& scratch) {
   if (fields.size() != 5 || is_file(scratch / k_compiled)) {
     return 1;
   }
-  Invocation invocation{fields[1], unpack_fields(fields[2]).value_or(Strings())};
-  for (const auto& entry : unpack_fields(fields[3]).value_or(Strings())) {
-    invocation.environment.set(std::string(before_any(entry, "=")), std::string(after(entry, "=")));
-  }
+  const Invocation invocation{
+      fields[1], unpack_fields(fields[2]).value_or(Strings()),
+      Environment::of_entries(unpack_fields(fields[3]).value_or(Strings()))};
   fs::current_path(fields[0]);
 
   const CompileJob job(invocation.compiler, invocation.parse(), invocation.environment);

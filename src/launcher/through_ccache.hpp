@@ -44,6 +44,12 @@ std::optional<CapturedOutput> run_split_call(const Invocation& invocation, const
 /// as it is.
 std::optional<CapturedOutput> answer_cmake_identification(const Invocation& invocation);
 
+// While a shard lists the build's compiles, these write a placeholder and return true.
+
+bool defer_compile(const Invocation& invocation, const CompileCall& call);
+/// Only if a placeholder would go into `output`.
+bool defer_link(const Invocation& invocation, const std::string& output);
+
 /// Adds to `event` what a call of one source made, and from what, if a build keeps a log.
 void describe_result(CompileEvent& event, const Invocation& invocation, const CompileCall& call,
                      const ProcessStatus& status, const Strings& dependencies);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/text/paths.hpp"
+#include "model/shard.hpp"
 
 namespace cudaci {
 
@@ -36,6 +37,10 @@ struct BuildOptions {
   bool deps = false;
   bool jit = false;
   Parallelism parallelism;
+  std::optional<Shard> shard;
+  /// Seconds from the start of cuda-ci; 0 for none.
+  double time_limit = 0;
+  bool quick = false;
 };
 
 struct BazelOptions {
@@ -53,6 +58,7 @@ struct CacheOptions {
   std::uint64_t size = 0;
   std::string remote;
   Switch remote_read_only = Switch::automatic;
+  fs::path shards;
   std::string ccache_url;
   std::string ccache_sha256;
 };

@@ -10,6 +10,19 @@ std::string CacheStatistics::describe() const {
                      hits > 0 ? "; saved " + format_duration(seconds_saved) + " of compiling" : "");
 }
 
+std::vector<std::pair<std::string, Strings>> CacheStatistics::misses_by_cause() const {
+  std::map<std::string, Strings> files;
+  for (const auto& compile : compiles) {
+    if (!compile.cause.empty()) {
+      files[compile.cause].push_back(compile.file);
+    }
+  }
+  std::vector<std::pair<std::string, Strings>> causes(files.begin(), files.end());
+  std::ranges::stable_sort(causes, std::greater(),
+                           [](const auto& each) { return each.second.size(); });
+  return causes;
+}
+
 Json Products::to_json(const std::function<std::string(const fs::path&)>& rename) const {
   const auto names = [&](const Paths& paths) {
     Strings written;
@@ -21,7 +34,7 @@ Json Products::to_json(const std::function<std::string(const fs::path&)>& rename
   Json json{{"system", system},         {"project", rename(project)},
             {"folder", rename(folder)}, {"binaries", names(binaries)},
             {"wheels", names(wheels)},  {"commit", commit},
-            {"toolchain", toolchain}};
+            {"toolchain", toolchain},   {"quick", is_quick}};
   for (const auto& [name, kernel] : kernels) {
     json["kernels"][name] = {{"image", rename(kernel.image)},
                              {"dependencies", names(kernel.dependencies)}};
@@ -47,7 +60,8 @@ Products Products::from_json(const Json& json,
                   .binaries = paths(json, "binaries"),
                   .wheels = paths(json, "wheels"),
                   .commit = text_member(json, "commit"),
-                  .toolchain = text_member(json, "toolchain")};
+                  .toolchain = text_member(json, "toolchain"),
+                  .is_quick = member(json, "quick") == true};
   for (const auto& [name, kernel] : member(json, "kernels").items()) {
     output.kernels[name] = {rename(text_member(kernel, "image")), paths(kernel, "dependencies")};
   }

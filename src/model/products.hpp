@@ -4,6 +4,17 @@
 
 namespace cudaci {
 
+/// One compile, for telling where the time went.
+struct CompileTime {
+  /// From the project's folder.
+  std::string file;
+  /// How long the compiler took when it really ran.
+  double seconds = 0;
+  bool is_hit = false;
+  /// Why it missed: "src/a.h changed".
+  std::string cause;
+};
+
 struct CacheStatistics {
   unsigned hits = 0;
   unsigned misses = 0;
@@ -14,7 +25,11 @@ struct CacheStatistics {
   std::map<std::string, unsigned> reasons;
   /// Why there were mostly misses; empty if there were not.
   std::string cold_because;
+  /// The slowest first.
+  std::vector<CompileTime> compiles;
 
+  /// The files that missed for each cause, the commonest cause first.
+  std::vector<std::pair<std::string, Strings>> misses_by_cause() const;
   /// "12 hits, 1 miss, 0 uncacheable; saved 41 s"
   std::string describe() const;
 };
@@ -47,6 +62,10 @@ struct Products {
   /// It comes from `build.prebuilt`: from a bundle, or else as wheels.
   bool is_prebuilt = false;
   bool from_bundle = false;
+  /// Its device code was not optimised.
+  bool is_quick = false;
+  /// What a shard did; empty for a whole build.
+  std::string shard_summary;
   CacheStatistics cache;
 
   /// `rename` says how each path is to be written, or what a written path means.

@@ -64,6 +64,8 @@ struct Toolchain : Toolkit {
   /// Those, as far as PyTorch accepts them.
   Architectures torch_architectures;
   std::vector<SuppliedTool> supplied;
+  /// `build.quick` is set, and this nvcc has the option for it.
+  bool is_quick = false;
 };
 
 /// `text` with <cuda-ci.root>, <cuda-ci.arch> and their like filled in. Refuses an unknown one;

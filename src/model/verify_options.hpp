@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/kernel_spec.hpp"
+#include "model/shard.hpp"
 
 namespace cudaci {
 
@@ -45,14 +46,6 @@ struct ResourceBudget {
   std::string kernel = "*";
   /// By "registers", "stack", "shared" or "spills".
   std::map<std::string, std::uint64_t> limits;
-};
-
-struct Shard {
-  /// Counts from 1.
-  unsigned index = 1;
-  unsigned count = 1;
-
-  bool takes(std::size_t position) const { return position % count == index - 1; }
 };
 
 struct VerifyOptions {

@@ -56,14 +56,20 @@ void add_build(Json& json, const Products& build) {
   json["build"] = {{"system", build.system},
                    {"dir", build.folder},
                    {"binaries", build.binaries},
-                   {"wheels", build.wheels}};
+                   {"wheels", build.wheels},
+                   {"quick", build.is_quick}};
   json["commit"] = build.commit;
   json["cache"] = {{"hits", cache.hits},
                    {"misses", cache.misses},
                    {"uncacheable", cache.uncacheable},
                    {"uncacheable-reasons", cache.reasons},
                    {"seconds-saved", cache.seconds_saved},
-                   {"cold-because", cache.cold_because}};
+                   {"cold-because", cache.cold_because},
+                   {"compiles", Json::array()}};
+  for (const auto& [file, seconds, is_hit, cause] : cache.compiles) {
+    json["cache"]["compiles"].push_back(
+        {{"file", file}, {"seconds", seconds}, {"hit", is_hit}, {"cause", cause}});
+  }
 }
 
 void add_verification(Json& json, const Report& report) {

@@ -93,9 +93,14 @@ Verdict Report::verdict() const {
 }
 
 std::string Report::verdict_text() const {
-  return std::string(name_of(verdict())) +
-         (verdict() == Verdict::passed && std::string_view(scope()) == "build" ? " (build only)"
-                                                                               : "");
+  Strings limits;
+  if (verdict() == Verdict::passed && std::string_view(scope()) == "build") {
+    limits.emplace_back("build only");
+  }
+  if (build && build->is_quick) {
+    limits.emplace_back("quick build");
+  }
+  return name_of(verdict()) + (limits.empty() ? "" : " (" + join(limits, ", ") + ")");
 }
 
 std::string Report::tests_not_run_text() const {

@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "base/os/log.hpp"
 #include "base/text/units.hpp"
 #include "report/report.hpp"
@@ -53,6 +55,25 @@ std::string kernel_table(const std::vector<KernelRow>& rows) {
   return text + "\n</details>\n";
 }
 
+std::string compile_tables(const CacheStatistics& cache) {
+  constexpr std::size_t most = 10;
+  if (cache.compiles.empty()) {
+    return {};
+  }
+  std::string text = "\n<details><summary>Where the time went</summary>\n" +
+                     table({"Slowest files", "Compile time", "Cache"});
+  for (const auto& compile : cache.compiles | std::views::take(most)) {
+    text += row(
+        {compile.file, format_duration(compile.seconds), compile.is_hit ? "hit" : compile.cause});
+  }
+  const auto causes = cache.misses_by_cause();
+  text += causes.empty() ? "" : table({"Cause of misses", "Files", "The slowest"});
+  for (const auto& [cause, files] : causes | std::views::take(k_most_rows)) {
+    text += row({cause, std::to_string(files.size()), files[0]});
+  }
+  return text + "\n</details>\n";
+}
+
 std::string heading(const Report& report) {
   if (report.verifies || report.verdict() == Verdict::failed) {
     return report.verdict_text();
@@ -99,6 +120,7 @@ std::string step_summary(const Report& report) {
                  check.summary + (check.hint.empty() ? "" : ". Hint: " + check.hint)});
   }
   text += kernel_table(report.verification.kernels);
+  text += report.build ? compile_tables(report.build->cache) : "";
   std::size_t left_out = 0;
   const auto add = [&](const std::string& part) {
     const bool fits = text.size() + part.size() < k_limit;

@@ -208,6 +208,15 @@ Toolchain complete_toolchain(const Toolkit& toolkit, const ToolchainRequest& req
           ? default_architectures(present_capabilities(gpus, request.environment, store), supported)
           : toolchain.architectures;
   fit_architectures_to_torch(request, toolchain);
+  if (request.quick) {
+    toolchain.is_quick = contains(ask_once(behind_shim(toolkit.nvcc()), "--help",
+                                           request.environment, store.memos() / "programs"),
+                                  "--Ofast-compile");
+    if (!toolchain.is_quick) {
+      log::warn("build.quick is ignored, since the nvcc of CUDA {} has no -Ofc",
+                toolkit.cuda_version.text());
+    }
+  }
   const auto obtain = [&](bool is_essential, const std::function<void()>& work) {
     try {
       if (compiling != Compiling::never) {

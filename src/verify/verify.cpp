@@ -53,7 +53,9 @@ class Verifier {
     }
     check_selection(can_run);
     check_jit_evidence();
-    if (!m_options.save_baseline.empty()) {
+    if (m_context.build.is_quick) {
+      refuse_figures();
+    } else if (!m_options.save_baseline.empty()) {
       m_baseline.save(m_options.save_baseline);
     }
   }
@@ -131,6 +133,20 @@ class Verifier {
                         fmt::format("no test has the label '{}' of verify.labels",
                                     join(m_context.unmatched_labels, "', '")),
                         "`ctest --print-labels` lists them"));
+    }
+  }
+
+  void refuse_figures() {
+    const bool has_timing = std::ranges::any_of(m_options.kernels, &KernelSpec::timing);
+    for (const auto& [name, is_asked] :
+         {std::pair{"budgets", !m_options.budgets.empty()},
+          {"baseline", !m_options.baseline.empty() || !m_options.save_baseline.empty()},
+          {"timings", has_timing && m_options.gpu != GpuMode::off}}) {
+      if (is_asked) {
+        add({name, Verdict::not_verified,
+             "build.quick made code that is not the real one's size or speed",
+             "leave that setting out of the quick job, or turn build.quick off"});
+      }
     }
   }
 
@@ -244,7 +260,7 @@ class Verifier {
   SuiteContext& m_context = m_request.tests;
   const VerifyOptions& m_options = m_context.options;
   const SuiteKind& m_suite = choose_suite(m_request);
-  Baseline m_baseline{m_options.baseline};
+  Baseline m_baseline{m_context.build.is_quick ? fs::path() : m_options.baseline};
   fs::path m_folder = m_context.build.folder / "cuda-ci-checks";
   std::map<std::string, fs::path> m_tools;
   std::vector<DeviceCode> m_built;

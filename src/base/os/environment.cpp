@@ -41,6 +41,14 @@ Environment Environment::in(fs::path folder) const {
   return moved;
 }
 
+Environment Environment::of_entries(const Strings& entries) {
+  Environment environment;
+  for (const auto& entry : entries) {
+    environment.set(std::string(before_any(entry, "=")), std::string(after(entry, "=")));
+  }
+  return environment;
+}
+
 Strings Environment::entries() const {
   Strings entries;
   for (const auto& [name, value] : m_variables) {

@@ -10,6 +10,8 @@ class Environment {
   Environment() = default;
   explicit Environment(Variables variables) : m_variables(std::move(variables)) {}
   static Environment current();
+  /// The reverse of `entries`.
+  static Environment of_entries(const Strings& entries);
 
   std::string get(const std::string& name) const;
   bool has(const std::string& name) const { return !get(name).empty(); }

@@ -25,6 +25,7 @@ struct ToolchainRequest {
   ToolNeeds tools;
   /// Libraries that have to be downloaded become stubs.
   bool link_only = false;
+  bool quick = false;
 
   /// With PyTorch's release in place of "torch".
   std::string asked_version() const {

@@ -151,7 +151,7 @@ std::vector<DeviceCode> check_binaries(const BinaryRequest& request,
     verification.checks.push_back(*loading);
   }
   verification.kernels = tabulate_kernels(built, baseline);
-  if (!request.options.budgets.empty()) {
+  if (!request.options.budgets.empty() && !request.build.is_quick) {
     verification.checks.push_back(check_budgets(verification.kernels, request.options.budgets));
   }
   return built;

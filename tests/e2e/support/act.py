@@ -11,6 +11,7 @@ import yaml
 from support.harness import PROGRAM, STAND_INS, TOOLS, TREE, commit
 
 USES = "cuda-ci/cuda-ci@v0.1.0"
+REUSABLE = TREE / ".github/workflows/build-and-verify.yml"
 
 
 def copy_action(destination, *more):
@@ -28,6 +29,8 @@ class Act:
         self.action = copy_action(self.folder / "action")
         self.saved = self.folder / "saved-caches"
         self.saved.mkdir()
+        self.artifacts = self.folder / "artifacts"
+        self.artifacts.mkdir()
         self.binary = PROGRAM
 
     def workflow(self, *steps, uses=USES, **inputs):
@@ -40,6 +43,24 @@ class Act:
         ]
         jobs = {"job": {"runs-on": "ubuntu-latest", "steps": listed}}
         self.ci.write({".github/workflows/cuda-ci.yml": json.dumps({"on": "push", "jobs": jobs})})
+        return self
+
+    def call_reusable_workflow(self, **inputs):
+        """Its jobs all run on this machine, and with the binary under test."""
+        called = REUSABLE.read_text().replace(
+            f"{USES}\n        with:\n", f"{USES}\n        with:\n          binary: {self.binary}\n"
+        )
+        given = {name.replace("_", "-"): value for name, value in inputs.items()}
+        job = {
+            "uses": "./.github/workflows/called.yml",
+            "with": {"gpu-runner": '["ubuntu-latest"]', **given},
+        }
+        self.ci.write(
+            {
+                ".github/workflows/called.yml": called,
+                ".github/workflows/cuda-ci.yml": json.dumps({"on": "push", "jobs": {"cuda": job}}),
+            }
+        )
         return self
 
     def __call__(self, *words, succeeds=True):
@@ -66,6 +87,12 @@ class Act:
             f"{USES}={self.action}",
             "--local-repository",
             f"{cache}={STAND_INS / 'actions-cache'}",
+            *(
+                f"--local-repository={uses}={STAND_INS / name}"
+                for uses, name in set(
+                    re.findall(r"(actions/(\w+-artifact)@\w+)", REUSABLE.read_text())
+                )
+            ),
             *words,
         ]
         node = self.folder / "node"
@@ -75,6 +102,7 @@ class Act:
         environment = {
             "PATH": f"{self.ci.env['PATH']}:{node}",
             "STAND_IN_CACHE": self.saved,
+            "STAND_IN_ARTIFACTS": self.artifacts,
             "CUDA_CI_CACHE_DIR": None,
             "ACT_DISABLE_VERSION_CHECK": 1,
         }

@@ -31,13 +31,13 @@ TEST_CASE("a missing header or library names its component") {
 }
 
 TEST_CASE("a hint keeps the components that were asked for, and asks for none that is there") {
-  const Toolchain toolkit{.source = "wheels", .components = {{"cublas", "1"}}};
+  const Toolchain toolkit{{.source = "wheels", .components = {{"cublas", "1"}}}};
   const Wanted asked{{"cublas", {}}, {"nccl", Specifier::parse(">=2").value_or(Specifier())}};
   CHECK(error_and_hint("ld: cannot find -lcufft\nld: cannot find -lcurand", toolkit, asked)
             .second.ends_with("--components 'cublas,nccl>=2,cufft,curand'"));
   CHECK(error_and_hint("ld: cannot find -lcublas", toolkit, asked).second.empty());
   const std::string hint = error_and_hint("ld: cannot find -lcublas_static", toolkit, asked).second;
-  CHECK(contains(hint, "--source archives"));
+  CHECK(contains(hint, "add cublas-static to"));
   CHECK(!contains(hint, "--components"));
 }
 
