@@ -77,8 +77,9 @@ def test_the_hint_for_a_static_library_leads_to_one(fake, index):
             "Makefile": "a: a.c\n\t$(CC) a.c -L$(CUDA_HOME)/lib64 -lcublas_static\n",
         }
     )
-    words = ("build", "--json", "--components", "cublas", "--cuda-version", "13.0.2")
-    fake(*words, *flag_in_hint(fake(*words, status=1), "--source"))
+    words = ("build", "--cuda-version", "13.0.2", "--components")
+    fake(*words, "cublas", status=1).says("add cublas-static to `components`")
+    fake(*words, "cublas-static")
     fake("init")
     fake("build")
 

@@ -193,8 +193,7 @@ def test_no_earlier_result_of_a_cmake_build_outlives_its_cause(real):
         (["--components", "cublass"], "", ["unknown component 'cublass'", "cublas"]),
         ([], "arch: 80\ncuda-verison: 13\n", ["cuda-ci.yml:2", "cuda-version"]),
         (["--cuda-verison", "13"], "", ["unknown flag", "--cuda-version"]),
-        (["--cuda-version", "12.9", "--source", "wheels"], "", ["no nvcc", "archives"]),
-        (["--cuda-version", "11.8"], "", ["older"]),
+        (["--cuda-version", "11.7"], "", ["older", "11.8"]),
     ],
 )
 @pytest.mark.parametrize("command", ["setup", "run"])

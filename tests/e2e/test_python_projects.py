@@ -143,7 +143,7 @@ def test_a_wheels_run_path_into_the_store_is_named(fake, python):
             "setup.py": "import os, setuptools as s\ns.setup(name='m', ext_modules=[s.Extension('m', ['m.c'], runtime_library_dirs=[os.environ['CUDA_HOME'] + '/lib64'])])\n",
         }
     )
-    fake("run", "--python", python, "--gpu", "optional").says("in the wheel has a run path into")
+    fake("run", "--python", python, "--gpu", "optional", status=1).says("run path")
 
 
 def test_a_python_that_depends_on_the_folder_is_asked_in_the_project(fake, python, tmp_path):

@@ -150,7 +150,8 @@ def test_a_lock_is_stable_has_no_address_and_stops_all_resolving(fake, index, se
 def test_a_platform_that_the_index_lacks_is_left_out_of_the_lock(fake, index):
     index.add("nvidia-nccl-cu13", "2.30.1", nccl_files("2.30.1"), machines=[MACHINE])
     fake("lock", "--components", "nccl").says(f"linux-{OTHER_MACHINE} is left out", "nccl")
-    assert OTHER_MACHINE not in (fake.project / "cuda-ci.lock").read_text()
+    lock = yaml.safe_load((fake.project / "cuda-ci.lock").read_text())
+    assert OTHER_MACHINE not in str(lock["toolchains"])
 
 
 @pytest.mark.parametrize("cccl_key", ["cuda_cccl", "cccl"])

@@ -25,6 +25,8 @@ std::string spelled_out(const Value& value) {
     text = value.name;  // The rest names the place where it was written.
   } else if constexpr (std::ranges::range<Value>) {
     std::ranges::for_each(value, add);
+  } else if constexpr (requires { value.has_value(); }) {
+    text = value ? spelled_out(*value) : "none";
   } else if constexpr (requires { value.second; }) {
     add(value.first);
     add(value.second);
@@ -45,6 +47,8 @@ std::string sample_for(const Option& option) {
                           {"http-timeout", "2m"},
                           {"verify.timeout", "2m"},
                           {"verify.shard", "2/3"},
+                          {"build.shard", "2/3"},
+                          {"build.time-limit", "2m"},
                           {"verify.timing-margin", "5%"},
                           {"verify.min-coverage", "5%"},
                           {"verify.tests", "[{run: ./t, gpus: 2}]"},
