@@ -63,9 +63,9 @@ struct BuildRunner {
   unsigned jobs = 1;
   /// Nothing is known of what earlier builds left, so all must be compiled again.
   bool starts_afresh = false;
-  /// Set while a shard lists the compiles. Links then go through this launcher too, the build goes
-  /// on after errors, and its output is kept back.
-  fs::path listing_launcher;
+  /// Set while a shard lists the compiles: it sends CMake's links through the launcher. The build
+  /// goes on after errors, and its output is kept back.
+  std::string listing_definition;
 
   const BuildOptions& options() const { return request.options; }
   const fs::path& project() const { return request.project; }

@@ -72,9 +72,8 @@ Strings configure_command(const BuildRunner& runner, const CmakePreset& preset) 
     command.push_back(fmt::format("-D{}={}", name, value));
     reads += fmt::format("set(read \"${{{}}}\")\n", before_any(name, ":"));
   }
-  if (!runner.listing_launcher.empty()) {
-    reads += fmt::format("set_property(GLOBAL PROPERTY RULE_LAUNCH_LINK [[{}]])\n",
-                         shell_quote(runner.listing_launcher.native()));
+  if (!runner.listing_definition.empty()) {
+    command.push_back(runner.listing_definition);
   }
   replace_file(runner.folder() / "cuda-ci-definitions.cmake", reads);
   append(command, {"-C", runner.folder() / "cuda-ci-definitions.cmake"});
@@ -223,7 +222,7 @@ void build_with_cmake(const BuildRunner& runner, Products& output) {
   for (const auto& target : runner.options().targets) {
     append(build, {"--target", target});
   }
-  if (!runner.listing_launcher.empty() &&
+  if (!runner.listing_definition.empty() &&
       cache_value(folder, "CMAKE_GENERATOR").starts_with("Ninja")) {
     append(build, {"--", "-k0"});
   }

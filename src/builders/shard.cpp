@@ -18,6 +18,16 @@ double guessed_weight(const Workload& work) {
   return (static_cast<double>(work.bytes) + headers) * (work.is_nvcc ? 4 : 1);
 }
 
+/// CMake links CUDA targets with the host compiler's own path. The definition leaves its cache
+/// again.
+std::string cmake_links_through(const fs::path& launcher, const fs::path& scratch) {
+  const fs::path script = scratch / "links.cmake";
+  write_file(script, fmt::format("set_property(GLOBAL PROPERTY RULE_LAUNCH_LINK "
+                                 "[[{}]])\nunset(CMAKE_PROJECT_INCLUDE_BEFORE CACHE)\n",
+                                 shell_quote(launcher.native())));
+  return "-DCMAKE_PROJECT_INCLUDE_BEFORE=" + script.string();
+}
+
 /// Also the archives and copies that were made of them.
 void remove_placeholders(const Deferrals& deferrals, const BuildRunner& runner) {
   Paths files = deferrals.placeholders();
@@ -152,10 +162,12 @@ std::string build_shard(const BuildSystem& system, const BuildRunner& runner,
   const Deferrals deferrals(scratch.path());
   deferrals.start();
   BuildRunner lister = runner;
-  lister.listing_launcher = launcher;
+  lister.listing_definition = cmake_links_through(launcher, scratch.path());
   lister.environment =
       runner.environment.with({{k_deferrals_variable, scratch.path()},
                                {"MAKEFLAGS", runner.environment.get("MAKEFLAGS") + " -k"},
+                               {"CMAKE_ARGS", shell_quote(lister.listing_definition) + " " +
+                                                  runner.environment.get("CMAKE_ARGS")},
                                {"SKBUILD_INSTALL_STRIP", "false"}});
   log::info("Listing the build's compiles, without running them");
   const std::string stop = list_compiles(system, lister, deferrals);

@@ -62,7 +62,10 @@ double BuildHistory::seconds_of(const fs::path& source) const {
 Strings BuildHistory::flags_of(const CompileEvent& event) const {
   Strings flags;
   for (const auto& flag : event.flags) {
-    flags.push_back(m_secrets.mask(flag));
+    // A definition may come from the job's own variables, of which no setting tells.
+    Secrets defined;
+    defined.add_those_in(flag.starts_with("-D") ? flag.substr(2) : "");
+    flags.push_back(defined.mask(m_secrets.mask(flag)));
   }
   return flags;
 }

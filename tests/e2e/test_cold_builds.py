@@ -81,7 +81,7 @@ def test_shards_on_other_machines_leave_the_final_build_no_miss(real, python, tm
         shares.append([name for name in missed(shard) if name not in {"text.c", "generator.c"}])
     assert sorted(shares[0] + shares[1]) == [*SOURCES, "made.cu", "main.c"]
     assert [len(share) for share in shares] == [3, 3]
-    real("verify", "--gpu", "off", status=2)
+    real("verify", "--gpu", "off", status=1).says("stale")
     # In the folder that a shard has used.
     final = real("run", *words, "--gpu", "off")
     assert (final.json["verdict"], final.cache) == ("passed", (8, 0, 0))
@@ -184,8 +184,8 @@ def test_each_miss_has_its_cause(fake, index, tmp_path):
         "b.c": "the source changed",
         "c.c": "the file was never compiled before",
     }
-    changed = causes(FLAGS="-O2 -DKEY=hunter2hunter2", API_TOKEN="hunter2hunter2")["a.c"]
-    assert re.fullmatch(r"the compiler flags changed: new -O2, new -D ?KEY=\*\*\*", changed)
+    changed = causes(FLAGS="-O2 -DAPI_KEY=hunter2hunter2")["a.c"]
+    assert re.fullmatch(r"the compiler flags changed: new -O2, new -D ?API_KEY=\*\*\*", changed)
     assert not any(
         b"hunter2" in path.read_bytes() for path in tmp_path.glob("cache/cuda-ci-builds/*")
     )
@@ -201,7 +201,14 @@ def test_each_miss_has_its_cause(fake, index, tmp_path):
 
 
 def test_a_quick_build_has_its_own_objects_and_gives_no_figures(real):
-    real.write({"CMakeLists.txt": cmake_project("add_executable(k k.cu)"), "k.cu": KERNEL})
+    real.write(
+        {
+            "CMakeLists.txt": cmake_project("add_executable(k k.cu)"),
+            "k.cu": KERNEL.replace(
+                "*p = 1;", "for (int i = 0; i < 64; ++i) p[i] += p[64 + i] / *p;"
+            ),
+        }
+    )
     real.env.update(CUDA_CI_JSON="true", CUDA_CI_GPU="off", CUDA_CI_ARCH=80)
     usual = real("run")
     quick = real("run", "--build-quick").says("Verdict: passed (build only, quick build)")

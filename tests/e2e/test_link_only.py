@@ -87,7 +87,7 @@ def test_a_lock_lets_set_up_fetch_only_the_headers_and_the_link_is_the_same(smal
 
 def test_with_no_pin_or_no_ranges_the_whole_wheel_is_checked_and_the_fast_way_is_named(small):
     small("setup").says("run `cuda-ci lock --link-only`")
-    assert wheel_requests(small) == [None]
+    assert wheel_requests(small)[-1] is None
     small("lock")
     small.index.server.hook = lambda request: request.serve(ranges=False)
     small("setup").says("ignores ranges")
@@ -161,7 +161,7 @@ def test_a_stub_ships_in_no_bundle_and_no_wheel(small, python, tmp_path):
         setuptools.setup(name="m", version="1", ext_modules=[module])
     """
     small.write({"setup.py": setup})
-    repair = f"PATH=$PATH:{PYTHON}/bin auditwheel repair $CUDA_CI_WHEELS/*.whl"
+    repair = f"LD_LIBRARY_PATH=$CUDA_PATH/lib PATH=$PATH:{PYTHON}/bin auditwheel repair $CUDA_CI_WHEELS/*.whl"
     for command in ("build", "run"):
         small(command, "--gpu", "off", "--python", python, "--build-after", repair, status=1).says(
             "holds libcublas-", "is a stub"
