@@ -20,6 +20,10 @@ runs:
       env:
         CUDA_CI_PROGRAM: ${{ steps.bootstrap.outputs.program }}
         CUDA_CI_INPUTS: ${{ toJSON(inputs) }}
+        CUDA_CI_HOST_PATHS: |
+          GITHUB_WORKSPACE=${{ github.workspace }}
+          RUNNER_TEMP=${{ runner.temp }}
+          RUNNER_TOOL_CACHE=${{ runner.tool_cache }}
         CUDA_CI_MATRIX: ${{ toJSON(matrix) }}
       run: exec "$CUDA_CI_PROGRAM" action prepare
 
@@ -28,17 +32,18 @@ runs:
       continue-on-error: true
       uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
-        path: ${{ steps.prepare.outputs.cache-path }}
+        path: .cuda-ci-cache
         key: ${{ steps.prepare.outputs.cache-key }}
         restore-keys: ${{ steps.prepare.outputs.restore-keys }}
 
-    # A composite action has no post step, so it borrows this one's.
+    # A composite action has no post step, so it borrows this one's. Inside another composite
+    # action that step sees no outputs, so the path must be written out.
     - id: restore-and-save
       if: steps.prepare.outputs.restore == 'and-save-at-job-end'
       continue-on-error: true
       uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
-        path: ${{ steps.prepare.outputs.cache-path }}
+        path: .cuda-ci-cache
         key: ${{ steps.prepare.outputs.cache-key }}
         restore-keys: ${{ steps.prepare.outputs.restore-keys }}
 
@@ -47,13 +52,17 @@ runs:
       env:
         CUDA_CI_PROGRAM: ${{ steps.bootstrap.outputs.program }}
         CUDA_CI_INPUTS: ${{ toJSON(inputs) }}
+        CUDA_CI_HOST_PATHS: |
+          GITHUB_WORKSPACE=${{ github.workspace }}
+          RUNNER_TEMP=${{ runner.temp }}
+          RUNNER_TOOL_CACHE=${{ runner.tool_cache }}
       run: exec "$CUDA_CI_PROGRAM" action run
 
     - if: always() && steps.run.outputs.save == 'true'
       continue-on-error: true
       uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
-        path: ${{ steps.prepare.outputs.cache-path }}
+        path: .cuda-ci-cache
         key: ${{ steps.prepare.outputs.cache-key }}
 
 outputs:

@@ -1,5 +1,6 @@
-# Builds and attests the packages, commits their hashes, and then tags that commit. So whoever pins
-# the action pins its binary. Raise the version in CMakeLists.txt first.
+# Builds and attests the packages, and commits their hashes, so whoever pins the action pins its
+# binary. The next commit, which is tagged, pins the reusable workflow to that one. Raise the version
+# in CMakeLists.txt first.
 name: Release
 on: workflow_dispatch
 permissions: {}
@@ -35,8 +36,9 @@ jobs:
     needs: package
     runs-on: ubuntu-24.04
     timeout-minutes: 10
+    environment: release
     permissions:
-      contents: write # to push the manifest and the tag
+      contents: read
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -46,13 +48,18 @@ jobs:
           path: build/release
           merge-multiple: true
       - env:
-          GH_TOKEN: ${{ github.token }}
+          # The job's own token may not change a workflow file.
+          GH_TOKEN: ${{ secrets.RELEASE_TOKEN }}
         run: |
           tag=v$(sed -n 's/^project(cuda-ci VERSION \([0-9.]*\).*/\1/p' CMakeLists.txt)
           dist/write-manifest "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$tag" build/release/*.tar.gz
           gh auth setup-git
-          git -c user.name='github-actions[bot]' -c user.email='github-actions[bot]@users.noreply.github.com' \
-            commit -m "Release $tag" dist/manifest
+          git config user.name 'github-actions[bot]'
+          git config user.email 'github-actions[bot]@users.noreply.github.com'
+          git commit -m "Name the packages of $tag" dist/manifest
+          workflow=.github/workflows/build-and-verify.yml
+          sed -i -E "/uses: actions\//! s|(- uses: )\S+@.*|\1$GITHUB_REPOSITORY@$(git rev-parse HEAD) # $tag|" $workflow
+          git commit -m "Release $tag" $workflow
           git tag "$tag"
           git push --atomic origin HEAD "$tag"
           gh release create "$tag" --draft --verify-tag --generate-notes build/release/*.tar.gz

@@ -74,9 +74,10 @@ void check_submodules(const Plan& plan) {
 
 ResolverOptions resolver_options(const Plan& plan) {
   const Settings& settings = plan.settings;
-  const std::string index =
-      settings.index_url.empty() ? default_index_url(plan.environment) : settings.index_url;
-  plan.invocation.secrets.add_those_in(index);
+  const IndexPlaces index = plan.index_places();
+  for (const auto& place : index.all()) {
+    plan.invocation.secrets.add_those_in(place);
+  }
   return {
       settings.project,
       index,
@@ -102,7 +103,7 @@ Plan::Plan(const Invocation& started, Settings chosen, Stages wanted)
       store(settings.store),
       compilers(environment, settings.host_compiler, store.memos() / "programs"),
       http({settings.http_timeout, settings.http_retries, settings.offline,
-            find_ca_file(environment)}),
+            find_ca_file(environment.with(index_settings(environment)))}),
       resolver(resolver_options(*this), store, http) {
   check_request({settings.cuda_version,
                  choose_source(settings.source, {}).installs.value_or(PackageKind::any)});
@@ -114,6 +115,11 @@ Plan::Plan(const Invocation& started, Settings chosen, Stages wanted)
     check_submodules(*this);
   }
   store.sweep();
+}
+
+IndexPlaces Plan::index_places() const {
+  return settings.index_url.empty() ? cudaci::index_places(environment)
+                                    : IndexPlaces{{settings.index_url}};
 }
 
 bool Plan::uses_torch() const {

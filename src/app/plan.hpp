@@ -44,6 +44,8 @@ struct Plan {
   bool builds_wheels() const {
     return build_system != nullptr && build_system->output == BuildSystem::Output::wheels;
   }
+  /// `index-url` alone, else what pip and uv would use.
+  IndexPlaces index_places() const;
   /// Whether the project is a Python package that builds against PyTorch or runs beside it.
   bool uses_torch() const;
   /// Whether `link-only` holds here. It does not where code will run.

@@ -92,10 +92,16 @@ Paths folders_to_share(const Plan& plan) {
         environment.path("GITHUB_STEP_SUMMARY")}) {
     folders.push_back(file.parent_path());
   }
-  for (const auto& place :
-       {settings.index_url, settings.archives_url, settings.conda_url, settings.prebuilt}) {
-    if (!place.empty() && is_present(settings.project / place)) {
-      folders.push_back(absolute_from(settings.project, place));
+  Strings places = plan.index_places().all();
+  append(places, {settings.archives_url, settings.conda_url, settings.prebuilt});
+  for (const auto& remote : split(settings.cache.remote, " \n")) {
+    places.emplace_back(before_any(remote, "|"));
+  }
+  for (const auto& place : places) {
+    const fs::path path =
+        place.starts_with("file:") ? Url::parse(place).local_path() : fs::path(place);
+    if (!place.empty() && is_present(settings.project / path)) {
+      folders.push_back(absolute_from(settings.project, path));
     }
   }
   return folders;
@@ -221,6 +227,8 @@ ContainerRequest container_request(Plan& plan) {
           plan.invocation.environment,
           plan.environment,
           folders_to_share(plan),
+          index_settings(plan.environment),
+          plan.http.options().ca_file,
           settings.verify.gpu == GpuMode::off ? Strings() : plan.gpus.listed().uuids(),
           settings.verify.lease_dir};
 }

@@ -9,6 +9,33 @@
 namespace cudaci {
 namespace {
 
+std::string replace_folder(std::string text, const std::string& from, const std::string& to) {
+  const auto continues_name = [](char c) { return is_identifier_char(c) || c == '-' || c == '.'; };
+  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + 1)) {
+    if (const std::size_t end = at + from.size();
+        end == text.size() || !continues_name(text[end])) {
+      text.replace(at, from.size(), to);
+      at += to.size() - 1;
+    }
+  }
+  return text;
+}
+
+/// In a `container:` job, expressions such as runner.temp give the host's paths, and only the
+/// runner's variables name the same folders inside.
+void translate_host_paths(GivenValues& given, const Environment& environment) {
+  for (const auto& line : split(environment.get("CUDA_CI_HOST_PATHS"), "\n")) {
+    const std::string inside = environment.get(std::string(before_any(line, "=")));
+    const std::string outside(after(line, "="));
+    if (inside.empty() || outside.empty()) {
+      continue;
+    }
+    for (auto& each : given) {
+      each.value = replace_folder(each.value, outside, inside);
+    }
+  }
+}
+
 /// What the step asks for, less what differs between runs that should share a cache.
 Strings cache_identity(const Plan& plan) {
   const Settings& settings = plan.settings;
@@ -48,8 +75,7 @@ Variables prepare(const Plan& plan, bool uses_actions_cache) {
   // Where later steps build, only the post step of actions/cache comes after them.
   const bool saves_at_job_end = wishes.save_cache && !plan.stages.build && !plan.stages.verify;
   const char* restore = wishes.restore_cache ? "now" : "no";
-  return {{"cache-path", ActionsCache::k_path},
-          {"cache-key", cache.key},
+  return {{"cache-key", cache.key},
           {"restore-keys", wishes.restore_cache ? join(cache.restore_keys, "\n") : ""},
           {"restore", saves_at_job_end ? "and-save-at-job-end" : restore}};
 }
@@ -133,6 +159,7 @@ int command_action(const CommandLine& given_line) {
     const CommandsStopped stopped(environment);
     line.given =
         read_action_inputs(environment.get(k_inputs_variable), all_options(), line.secrets);
+    translate_host_paths(line.given, environment);
     settings = line.read_settings();
     if (belongs_in_image(line, settings)) {
       return;

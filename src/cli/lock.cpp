@@ -150,9 +150,12 @@ int command_lock(const CommandLine& line) {
       lock.put(resolve_everywhere(*request, plan));
     }
   }
-  // --locked accepts a lock that pins none: the shipped pins then hold.
-  if (!plan.settings.locked) {
+  // Where a lock pins none, the shipped pins hold. So they alone never outdate it.
+  const bool is_current = !lock.entries.empty() && lock.text() == plan.resolver.lock_file().text();
+  if (!plan.settings.locked && (!is_current || plan.compilers.asked_gcc())) {
     lock_host_tools(plan, lock);
+  }
+  if (!plan.settings.locked) {
     lock_outlines(plan, requests, lock);
   }
   if (lock.entries.empty() && lock.images.empty() && lock.host_tools.empty()) {

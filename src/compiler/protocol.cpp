@@ -70,6 +70,13 @@ Environment ccache_environment(const Environment& environment) {
       result.set(harmless, environment.get(harmless));
     }
   }
+  for (const auto& [name, value] : environment.variables()) {
+    // For storage helpers, which ccache starts.
+    if (starts_with_any(name, {"AWS_", "AZURE_", "GOOGLE_", "CRSH_", "SSL_CERT_", "NETRC"}) ||
+        name.ends_with("_proxy") || name.ends_with("_PROXY")) {
+      result.set(name, value);
+    }
+  }
   if (const auto remote = read_file_if_present(environment.get(k_remote_file_variable))) {
     result.set("CCACHE_REMOTE_STORAGE", *remote);
   }

@@ -50,6 +50,13 @@ struct CcacheRequest {
 /// be had, it warns and gives an empty path.
 fs::path obtain_ccache(const CcacheRequest& request, const Store& store);
 
+/// Each address of `cache.remote` with its properties, in the spelling that every ccache reads.
+Strings remote_entries(std::string_view text);
+
+/// Those that this ccache can use, read-only if that is wanted. It warns of the others.
+std::string remote_storage(const CacheOptions& cache, const fs::path& ccache,
+                           const Environment& environment);
+
 fs::path jit_cache_folder(const fs::path& compiler_cache, const std::string& toolchain);
 
 void drop_other_jit_caches(const fs::path& compiler_cache, const std::string& toolchain);

@@ -99,15 +99,48 @@ Paths outermost_of(Paths folders) {
   return outermost;
 }
 
-Strings mount_flags(const Paths& folders) {
+/// The value is CSV.
+Strings mount_flag(const fs::path& source, const fs::path& target, const std::string& more = "") {
+  const auto field = [](const std::string& text) {
+    return text.find_first_of(",\"") == std::string::npos
+               ? text
+               : '"' + replace_all(text, "\"", "\"\"") + '"';
+  };
+  return {"--mount", fmt::format("type=bind,{},{}{}", field("source=" + source.string()),
+                                 field("target=" + target.string()), more)};
+}
+
+/// Docker gives a bare user id no entry, and PyTorch, git and ssh ask for one. Podman adds it.
+Strings account_flags(const Strings& user_flags, const std::string& name, const fs::path& home) {
+  const std::string user = user_flags.size() == 2 ? user_flags[1] : "";
+  const std::uint64_t id = number_or_zero(before_any(user, ":"));
+  if (id == 0) {
+    return {};
+  }
+  const fs::path file = home / fmt::format(".passwd-{}", id);
+  replace_file(file, fmt::format("root:x:0:0::/root:/bin/sh\n{}:x:{}:{}::{}:/bin/sh\n", name, id,
+                                 number_or_zero(after(user, ":")), home.string()));
+  return mount_flag(file, "/etc/passwd", ",readonly");
+}
+
+/// The host's certificates and logins. They are mounted, so that no secret is copied into the
+/// store.
+Strings trust_flags(const ContainerRequest& request, const fs::path& home) {
   Strings flags;
-  for (const auto& folder : folders) {
-    const std::string quoted = replace_all(folder.native(), "\"", "\"\"");
-    const bool needs_quotes = folder.native().find_first_of(",\"") != std::string::npos;
-    append(flags, {"--mount",
-                   fmt::format(fmt::runtime(needs_quotes ? R"(type=bind,"source={0}","target={0}")"
-                                                         : "type=bind,source={0},target={0}"),
-                               quoted)});
+  if (is_file(request.ca_file)) {
+    const std::string inside = "/run/cuda-ci-certificates.pem";
+    flags = mount_flag(real_path(request.ca_file), inside, ",readonly");
+    for (const char* name :
+         {"SSL_CERT_FILE", "PIP_CERT", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"}) {
+      append(flags, {"--env", fmt::format("{}={}", name, inside)});
+    }
+  }
+  const Environment& outside = request.environment;
+  const fs::path logins =
+      outside.has("NETRC") ? outside.path("NETRC") : outside.path("HOME") / ".netrc";
+  if (is_file(logins)) {
+    append_to_file(home / ".netrc", "");  // Or the engine makes it, as root.
+    append(flags, mount_flag(real_path(logins), home / ".netrc", ",readonly"));
   }
   return flags;
 }
@@ -120,8 +153,7 @@ bool is_passed_in(const std::string& name) {
   }
   return starts_with_any(name, {"CUDA_CI_", "GITHUB_", "RUNNER_"}) ||
          lowercase(name).ends_with("_proxy") ||
-         is_one_of(name, {"CI", "ACT", "NO_COLOR", "MAX_JOBS", "PIP_INDEX_URL", "UV_DEFAULT_INDEX",
-                          "UV_INDEX_URL"});
+         is_one_of(name, {"CI", "ACT", "NO_COLOR", "MAX_JOBS"});
 }
 
 }  // namespace
@@ -134,30 +166,44 @@ int run_in_container(const ContainerRequest& request, const Store& store) {
   pull(engine, image, request);
 
   const std::string name = "cuda-ci-" + random_token().substr(0, 12);
-  Strings command{engine.program, "run", "--rm",          "--init",    "--interactive",
-                  "--name",       name,  "--shm-size=1g", "--workdir", request.start.folder()};
-  if (engine.is_podman) {
-    command.emplace_back("--security-opt=label=disable");
+  Strings command{engine.program, "run",           "--rm",
+                  "--init",       "--interactive", "--name",
+                  name,           "--workdir",     request.start.folder()};
+  // NCCL needs more than the usual 64 MB. Podman refuses a size for memory that is the host's.
+  if (std::ranges::none_of(request.image.args, [](const std::string& word) {
+        return starts_with_any(word, {"--ipc", "--shm-size"});
+      })) {
+    command.emplace_back("--shm-size=1g");
   }
-  append(command, user_flags(engine, request));
+  const fs::path home = store.root() / "image-home";
+  make_folders(home);
+  const Strings user = user_flags(engine, request);
+  const std::string login = request.start.has("USER") ? request.start.get("USER") : "cuda-ci";
+  append(command, user);
+  append(command, engine.is_podman ? Strings{"--security-opt=label=disable"}
+                                   : account_flags(user, login, home));
   Paths folders = outermost_of(request.shared);
   if (!request.gpu_uuids.empty()) {
     make_lease_folder(request.lease_folder);
     add_once(folders, request.lease_folder);
     append(command, gpu_flags(engine, request.gpu_uuids));
   }
-  append(command, mount_flags(folders));
+  for (const auto& folder : folders) {
+    append(command, mount_flag(folder, folder));
+  }
   // By name alone, so that no value shows in the list of processes.
   const Environment environment =
-      request.start.with({{k_in_image_variable, pinned.digest}, {"CUDA_CI_STORE", store.root()}});
+      request.start.with(request.index_settings)
+          .with({{k_in_image_variable, pinned.digest}, {"CUDA_CI_STORE", store.root()}});
   for (const auto& [variable, value] : environment.variables()) {
-    if (is_passed_in(variable)) {
+    if (is_passed_in(variable) ||
+        (request.index_settings.contains(variable) && variable != "PIP_CERT")) {
       append(command, {"--env", variable});
     }
   }
-  const fs::path home = store.root() / "image-home";
-  make_folders(home);
-  append(command, {"--env", "HOME=" + home.string()});
+  append(command,
+         {"--env", "HOME=" + home.string(), "--env", "USER=" + login, "--env", "LOGNAME=" + login});
+  append(command, trust_flags(request, home));
   append(command, request.image.args);
   append(command, {"--entrypoint", copy_self_into(store), image});
   append(command, request.arguments);

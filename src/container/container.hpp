@@ -17,6 +17,9 @@ struct ContainerRequest {
   Environment environment;
   /// They have the same paths inside as outside. Missing ones are made.
   Paths shared;
+  /// So that a company's mirror works inside as it does outside.
+  Variables index_settings;
+  fs::path ca_file;
   /// With the folder of their leases, so that each test leases as on the host.
   Strings gpu_uuids;
   fs::path lease_folder;

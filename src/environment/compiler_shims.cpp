@@ -29,20 +29,6 @@ fs::path publish_shims(const Store& store, const Shims& shims) {
   });
 }
 
-/// In ccache's syntax, with |read-only on each address if that is wanted.
-std::string remote_storage(const CacheOptions& cache, const Environment& environment) {
-  const bool is_pull_request = environment.get("GITHUB_EVENT_NAME").starts_with("pull_request");
-  const bool read_only = cache.remote_read_only == Switch::on ||
-                         (cache.remote_read_only == Switch::automatic && is_pull_request);
-  Strings words = split(cache.remote, " \n");
-  for (auto& word : words) {
-    if (read_only && starts_with_any(word, {"http", "redis", "file:"})) {
-      word += "|read-only=true";
-    }
-  }
-  return join(words, " ");
-}
-
 /// The address may hold a password, so it travels in a private file and not in a variable.
 fs::path write_remote_file(const EnvironmentRequest& request, const Store& store) {
   const Environment& environment = request.inherited;
@@ -50,7 +36,8 @@ fs::path write_remote_file(const EnvironmentRequest& request, const Store& store
       environment.has("RUNNER_TEMP") ? fs::path(environment.get("RUNNER_TEMP")) : store.memos();
   const fs::path path =
       folder / ("cuda-ci-remote-" + short_fingerprint({request.inherited.folder()}));
-  replace_file(path, remote_storage(request.cache_options, environment), 0600);
+  replace_file(path, remote_storage(request.cache_options, request.cache.ccache, environment),
+               0600);
   return path;
 }
 

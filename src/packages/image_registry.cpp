@@ -56,37 +56,44 @@ ImageRegistry::ImageRegistry(const HttpClient& http, ImageName image,
       m_base(base_url(m_image)),
       m_login(stored_login(m_image.registry(), environment)) {}
 
-void ImageRegistry::authenticate(const std::string& challenge) {
-  m_authorization = m_login.empty() ? Strings() : Strings{"Authorization: Basic " + m_login};
+std::string ImageRegistry::answer_to(const std::string& challenge) const {
+  std::string basic = m_login.empty() ? "" : "Basic " + m_login;
   const std::string realm = challenge_value(challenge, "realm");
   const bool is_safe = realm.starts_with("https://") ||
                        (realm.starts_with("http://") && m_base.address().starts_with("http://"));
   if (!lowercase(challenge).starts_with("bearer") || !is_safe) {
-    return;
+    return basic;
   }
-  const Url service = Url::parse(fmt::format(
-      "{}{}service={}&scope=repository:{}:pull", realm, contains(realm, "?") ? '&' : '?',
-      percent_encode(challenge_value(challenge, "service")), m_image.repository()));
-  const Json answer =
-      parse_json_object(m_http.get({.url = service, .headers = m_authorization}).body);
+  // NVIDIA's registry names no service.
+  const std::string service = percent_encode(challenge_value(challenge, "service"));
+  const Url issuer = Url::parse(
+      fmt::format("{}{}{}scope=repository:{}:pull", realm, contains(realm, "?") ? '&' : '?',
+                  service.empty() ? "" : "service=" + service + "&", m_image.repository()));
+  const Json answer = parse_json_object(
+      m_http
+          .get({.url = issuer,
+                .headers = basic.empty() ? Strings() : Strings{"Authorization: " + basic}})
+          .body);
   const std::string token =
       text_member(answer, answer.contains("token") ? "token" : "access_token");
-  if (!token.empty() && token.find_first_of("\r\n") == std::string::npos) {
-    m_authorization = {"Authorization: Bearer " + token};
-  }
+  return !token.empty() && token.find_first_of("\r\n") == std::string::npos ? "Bearer " + token
+                                                                            : basic;
+}
+
+Authorizer ImageRegistry::authorizer() {
+  return [this](const std::string& refused, const std::string& challenge) {
+    const std::scoped_lock lock(m_renewing);
+    // Another download may have renewed it meanwhile.
+    if (!challenge.empty() && refused == m_authorization) {
+      m_authorization = answer_to(challenge);
+    }
+    return m_authorization;
+  };
 }
 
 std::string ImageRegistry::fetch(const std::string& kind, const std::string& reference) {
-  const auto ask = [&] {
-    Strings headers = m_authorization;
-    headers.emplace_back(k_manifest_types);
-    return m_http.get({.url = m_base / (kind + "/" + reference), .headers = headers});
-  };
-  HttpResponse response = ask();
-  if (response.status == 401) {
-    authenticate(response.header("www-authenticate"));
-    response = ask();
-  }
+  HttpResponse response =
+      m_http.get({m_base / (kind + "/" + reference), {k_manifest_types}, authorizer()});
   if (response.status == 404) {
     throw unavailable(
         fmt::format(fmt::runtime(m_image.digest.empty() ? "there is no image {} in {}"
@@ -141,7 +148,7 @@ ImageContents ImageRegistry::contents(const Platform& platform) {
   }
   for (const auto& layer : member(manifest, "layers")) {
     const std::string digest = checked_digest(layer, m_image);
-    contents.layers.push_back({m_base / ("blobs/" + digest), m_authorization,
+    contents.layers.push_back({m_base / ("blobs/" + digest), authorizer(),
                                size_member(layer, "size"), std::string(after(digest, ":"))});
   }
   return contents;

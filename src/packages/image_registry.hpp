@@ -26,7 +26,7 @@ ImageName pinned_image(const std::string& setting, const std::string& text, cons
 bool is_digest(std::string_view text);
 
 struct ImageContents {
-  /// From the lowest layer up.
+  /// From the lowest layer up. They need their ImageRegistry.
   std::vector<DownloadRequest> layers;
   Variables environment;
 };
@@ -46,13 +46,16 @@ class ImageRegistry {
  private:
   /// Fetches "manifests/…" or "blobs/…", and checks it if that ends in a digest.
   std::string fetch(const std::string& kind, const std::string& reference);
-  void authenticate(const std::string& challenge);
+  std::string answer_to(const std::string& challenge) const;
+  /// A token lasts 300 s, and a download may take longer.
+  Authorizer authorizer();
 
   const HttpClient& m_http;
   ImageName m_image;
   Url m_base;
   std::string m_login;
-  Strings m_authorization;
+  std::mutex m_renewing;
+  std::string m_authorization;
 };
 
 }  // namespace cudaci

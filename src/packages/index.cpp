@@ -5,6 +5,7 @@
 #include "base/formats/sha256.hpp"
 #include "base/net/remote_zip.hpp"
 #include "base/os/files.hpp"
+#include "base/os/log.hpp"
 
 namespace cudaci {
 namespace {
@@ -38,29 +39,106 @@ std::vector<IndexEntry> wheels_in_folder(const fs::path& folder) {
 
 }  // namespace
 
-Index::Page Index::fetch_page(const std::string& project) const {
-  Page page{.url = m_url / (project + "/")};
-  if (!m_url.is_local()) {
-    const HttpResponse response =
-        m_http.get({.url = page.url,
-                    .headers = {"Accept: application/vnd.pypi.simple.v1+json, "
-                                "application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1"},
-                    .accepts_compression = true});
-    if (response.status != 404) {
-      response.require_ok();
-    }
-    page = {response.url, parse_index_page(response.body)};
-  } else if (const auto html = read_file_if_present(m_url.local_path() / project / "index.html")) {
-    page.entries = parse_index_page(*html);
-  } else if (is_folder(m_url.local_path())) {
-    page.entries = wheels_in_folder(m_url.local_path());
-    append(page.entries, wheels_in_folder(m_url.local_path() / project));
-  } else {
-    throw usage_error(fmt::format("the index {} is neither a URL nor a folder", m_url.display()),
-                      "correct index-url");
+Index::Index(const HttpClient& http, const IndexPlaces& places, const fs::path& folder)
+    : m_http(http) {
+  for (const auto& place : places.indexes) {
+    m_indexes.push_back(Url::parse(place, folder));
   }
-  std::erase_if(page.entries,
-                [&](const IndexEntry& entry) { return entry.wheel.package != project; });
+  for (const auto& place : places.links) {
+    m_links.push_back(Url::parse(place, folder));
+  }
+}
+
+std::string Index::display() const {
+  Strings shown;
+  for (const auto* urls : {&m_indexes, &m_links}) {
+    for (const auto& url : *urls) {
+      shown.push_back(url.display());
+    }
+  }
+  return join(shown, ", ");
+}
+
+bool Index::is_local() const {
+  return std::ranges::all_of(m_indexes, &Url::is_local) &&
+         std::ranges::all_of(m_links, &Url::is_local);
+}
+
+void Index::Page::add(const std::vector<IndexEntry>& listed, const Url& base,
+                      const std::string& project) {
+  for (const auto& entry : listed) {
+    if (entry.wheel.package == project && bases.try_emplace(entry.file, base).second) {
+      entries.push_back(entry);
+    }
+  }
+}
+
+Index::Listing Index::fetch_listing(const Url& url) const {
+  const HttpResponse response =
+      m_http.get({.url = url,
+                  .headers = {"Accept: application/vnd.pypi.simple.v1+json, "
+                              "application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1"},
+                  .accepts_compression = true});
+  // PyTorch's index answers 403 for a name that it lacks. Any other refusal must not send us on
+  // to a public index, where anyone may have taken the name.
+  if (response.status != 404 &&
+      (response.status != 403 || !contains(url.origin(), "//download.pytorch.org:"))) {
+    response.require_ok();
+  }
+  return {response.url, parse_index_page(response.body)};
+}
+
+Index::Listing Index::list_index(const Url& index, const std::string& project) const {
+  const Url url = index / (project + "/");
+  if (!index.is_local()) {
+    return fetch_listing(url);
+  }
+  if (const auto html = read_file_if_present(index.local_path() / project / "index.html")) {
+    return {url, parse_index_page(*html)};
+  }
+  if (!is_folder(index.local_path())) {
+    throw usage_error(fmt::format("the index {} is neither a URL nor a folder", index.display()),
+                      "correct index-url, or pip's or uv's setting");
+  }
+  Listing listing{url, wheels_in_folder(index.local_path())};
+  append(listing.entries, wheels_in_folder(index.local_path() / project));
+  return listing;
+}
+
+const Index::Listing& Index::list_links(const Url& url) {
+  return cached(m_mutex, m_link_pages, url.address(), [&] {
+    return url.is_local() && is_folder(url.local_path())
+               ? Listing{url, wheels_in_folder(url.local_path())}
+               : fetch_listing(url);
+  });
+}
+
+Index::Page Index::fetch_page(const std::string& project) {
+  if (m_indexes.empty() && m_links.empty()) {
+    throw usage_error(
+        "pip's or uv's no-index is set, and no find-links names another place for wheels",
+        "set PIP_FIND_LINKS or index-url");
+  }
+  Page page;
+  for (const auto& url : m_links) {
+    page.add(list_links(url).entries, list_links(url).url, project);
+  }
+  try {
+    for (const auto& index : m_indexes) {
+      const Listing listing = list_index(index, project);
+      page.add(listing.entries, listing.url, project);
+      if (std::ranges::any_of(listing.entries, [&](const IndexEntry& each) {
+            return each.wheel.package == project;
+          })) {
+        break;
+      }
+    }
+  } catch (const Error& problem) {
+    if (page.entries.empty()) {
+      throw;
+    }
+    log::info("{}; taking {} from find-links", problem.what(), project);
+  }
   std::ranges::sort(page.entries, [](const IndexEntry& a, const IndexEntry& b) {
     return std::tie(a.wheel.version, a.file) > std::tie(b.wheel.version, b.file);
   });
@@ -75,7 +153,7 @@ const IndexEntry& Index::entry(const std::string& file) {
   const auto& entries = wheels(normalize_package_name(before_any(file, "-")));
   const auto found = std::ranges::find(entries, file, &IndexEntry::file);
   if (found == entries.end()) {
-    throw unavailable(fmt::format("the index {} does not list {}", m_url.display(), file),
+    throw unavailable(fmt::format("the index {} does not list {}", display(), file),
                       "use an index that has it, or run `cuda-ci lock` against this one");
   }
   return *found;
@@ -83,7 +161,7 @@ const IndexEntry& Index::entry(const std::string& file) {
 
 Url Index::locate(const std::string& file) {
   const IndexEntry& listed = entry(file);
-  return page(listed.wheel.package).url.resolve(listed.link);
+  return page(listed.wheel.package).bases.at(file).resolve(listed.link);
 }
 
 std::string Index::fetch_metadata(const std::string& file) {
@@ -113,9 +191,8 @@ const Metadata& Index::metadata(const std::string& file) {
 void Index::complete(Package& package) {
   const Url url = locate(package.file);
   if (package.sha256.empty() && !url.is_local()) {
-    throw unavailable(
-        fmt::format("the index {} lists no SHA-256 for {}", m_url.display(), package.file),
-        "use an index that lists hashes, or a local folder of wheels");
+    throw unavailable(fmt::format("the index {} lists no SHA-256 for {}", display(), package.file),
+                      "use an index that lists hashes, or a local folder of wheels");
   }
   if (package.sha256.empty()) {
     package.sha256 = sha256_of_file(url.local_path());

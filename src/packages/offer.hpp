@@ -87,7 +87,7 @@ class WheelOffer : public Offer {
   Wanted needs_of(const Package& package) override {
     return wheel_needs(m_index, package, m_platform);
   }
-  std::string place() override { return "the index " + m_index.url().display(); }
+  std::string place() override { return "the index " + m_index.display(); }
 
  private:
   Packages unpinned_tool(const std::string& component, const Specifier& versions);

@@ -76,9 +76,9 @@ std::vector<Version> Registries::known_releases(const Request& request) {
 
 std::vector<Version> Registries::fitting_releases(const Request& request,
                                                   const ReleaseObjection& objection) {
-  const std::string place =
-      (request.settled_source() == PackageKind::archives ? m_archives.url() : m_index.url())
-          .display();
+  const std::string place = request.settled_source() == PackageKind::archives
+                                ? m_archives.url().display()
+                                : m_index.display();
   const std::vector<Version> known = known_releases(request);
   if (known.empty()) {
     throw unavailable(
@@ -247,7 +247,7 @@ Url Registries::locate(const Package& package) {
 
 const Url& Registries::home_of(const Package& package) const {
   if (!package.is_conda()) {
-    return package.is_wheel() ? m_index.url() : m_archives.url();
+    return m_archives.url();
   }
   if (!m_conda) {
     throw unavailable("this cuda-ci was built without conda-forge's address", "set conda-url");

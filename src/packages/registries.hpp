@@ -20,9 +20,10 @@ void check_request(const Request& request);
 /// located.
 class Registries {
  public:
-  Registries(const HttpClient& http, Url index, Url archives, std::optional<Url> conda)
+  Registries(const HttpClient& http, const IndexPlaces& index, const fs::path& folder, Url archives,
+             std::optional<Url> conda)
       : m_http(http),
-        m_index(http, std::move(index)),
+        m_index(http, index, folder),
         m_archives(http, std::move(archives)),
         m_conda(std::move(conda)) {}
 
@@ -38,15 +39,16 @@ class Registries {
   Packages replacements_for(const Package& tool, const Version& line, const Platform& platform);
 
   Url locate(const Package& package);
-  bool is_local(const Package& package) const { return home_of(package).is_local(); }
+  bool is_local(const Package& package) const {
+    return package.is_wheel() ? m_index.is_local() : home_of(package).is_local();
+  }
 
   const HttpClient& http() const { return m_http; }
   /// Tells apart the answers of different registries. It holds no credentials.
-  std::string identity() const {
-    return m_index.url().display() + " " + m_archives.url().display();
-  }
+  std::string identity() const { return m_index.display() + " " + m_archives.url().display(); }
 
  private:
+  /// Not for a wheel.
   const Url& home_of(const Package& package) const;
   std::vector<Version> known_releases(const Request& request);
   std::vector<Version> fitting_releases(const Request& request, const ReleaseObjection& objection);

@@ -50,7 +50,7 @@ bool meets(const Resolution& answer, const Request& request) {
 std::unique_ptr<Registries> Resolver::registries_through(const HttpClient& http) const {
   const auto url = [&](const std::string& text) { return Url::parse(text, m_options.project); };
   return std::make_unique<Registries>(
-      http, url(m_options.index_url), url(m_options.archives_url),
+      http, m_options.index, m_options.project, url(m_options.archives_url),
       m_options.conda_url.empty() ? std::nullopt : std::optional(url(m_options.conda_url)));
 }
 

@@ -11,7 +11,7 @@ namespace cudaci {
 struct ResolverOptions {
   /// It holds the lock file, and relative addresses start there.
   fs::path project;
-  std::string index_url;
+  IndexPlaces index;
   std::string archives_url;
   /// Empty if none is known.
   std::string conda_url;

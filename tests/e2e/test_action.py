@@ -1,11 +1,12 @@
 """The action under real act, and what act cannot show."""
 
+import json
 import re
 from pathlib import Path
 
 import pytest
 import yaml
-from support.act import Act
+from support.act import USES, Act
 from support.fakes import WHEELS
 from support.harness import CUDA, KERNEL, TREE, commit, copy_example, shell
 
@@ -45,6 +46,30 @@ def test_after_stages_setup_a_later_step_compiles_and_links_and_the_post_step_sa
     assert f"outputs=|{CUDA}|false" in first
     assert "Cache saved" in first
     assert re.search(rf"Hits: +1 / +2.*outputs=\|{CUDA}\|true", act(), re.DOTALL)
+
+
+def test_inside_another_composite_action_the_post_step_saves(fake):
+    act = Act(fake).workflow("$CC -c a.c", uses="./outer")
+    inner = {"uses": USES, "with": {"stages": "setup", "binary": str(act.binary)}}
+    outer = {"runs": {"using": "composite", "steps": [inner]}}
+    fake.write({"a.c": "int a;", "outer/action.yml": json.dumps(outer)})
+    assert "Cache saved" in act()
+    assert entries(next(act.saved.iterdir())) > 0
+    # GitHub's runner, unlike act, gives that step no outputs of earlier ones.
+    assert {each["with"]["path"] for each in ACTION["runs"]["steps"] if "uses" in each} == {
+        ".cuda-ci-cache"
+    }
+
+
+def test_in_a_container_job_the_hosts_paths_in_inputs_name_the_folders_inside(fake, step, tmp_path):
+    host = "GITHUB_WORKSPACE=/host/work/p/p\nRUNNER_TEMP=/host/work/_temp\nRUNNER_TOOL_CACHE=\n"
+    inputs = {
+        "stages": "build",
+        "working-directory": "/host/work/p/p",
+        "build-command": "echo /host/work/_temp/a /host/work/_temporary >seen",
+    }
+    step("run", inputs, CUDA_CI_HOST_PATHS=host, RUNNER_TEMP=tmp_path)
+    assert (fake.project / "seen").read_text() == f"{tmp_path}/a /host/work/_temporary\n"
 
 
 def entries(folder):
@@ -127,7 +152,7 @@ def test_another_actions_step_works_with_only_its_uses_line_changed(fake, index,
 
 
 def test_keys_follow_the_toolchain_the_matrix_and_the_history(fake, step):
-    commits = [commit(fake.project) for _ in range(12)]
+    commits = [commit(fake.write({"other.yml": ""})) for _ in range(12)]
 
     def keys(inputs=None, **env):
         outputs = step("prepare", {"stages": "setup", **(inputs or {})}, **env).outputs
@@ -142,8 +167,10 @@ def test_keys_follow_the_toolchain_the_matrix_and_the_history(fake, step):
         keys({"cache-suffix": "a,b"}),
         keys(CUDA_CI_MATRIX='{"python": 3}'),
         keys(GITHUB_JOB="other"),
+        keys(GITHUB_WORKFLOW="other"),
+        keys({"config": "other.yml"}),
     ]
-    assert len({each[-2] for each in [plain, *others]}) == 6
+    assert len({each[-2] for each in [plain, *others]}) == 8
     assert keys(GITHUB_RUN_ID=8)[1:] == plain[1:]
 
 

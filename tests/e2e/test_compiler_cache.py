@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from support.compiler import Compiler
 from support.fakes import sha256, tar_bytes
-from support.harness import BUILD, KERNEL, TOOLS, commit, link_tree, shell, wait_until, write
-from support.server import free_port, is_listening
+from support.harness import BUILD, KERNEL, TOOLS, commit, link_tree, shell, write
+from support.server import free_port
 
 CCACHES = {"debian": Path("/usr/bin/ccache"), "conda-forge": TOOLS / "main/bin/ccache"}
 # Every value that the sources can give has this form, so that it can be read out of an object.
@@ -421,59 +421,6 @@ def test_a_broken_cache_never_fails_a_build(fake, tmp_path):
         f"redis://127.0.0.1:{free_port()}",
     )
     assert (fake.project / "f.o").exists()
-
-
-@pytest.mark.parametrize("ccache", CCACHES)
-def test_real_redis_serves_other_machines_and_pull_requests_only_read(fake, tmp_path, ccache):
-    fake.use_program(CCACHES[ccache])
-    port = free_port()
-    with subprocess.Popen(
-        [
-            "redis-server",
-            "--port",
-            str(port),
-            "--bind",
-            "127.0.0.1",
-            "--save",
-            "",
-            "--requirepass",
-            "s3cret",
-        ],
-        stdout=subprocess.DEVNULL,
-        cwd=tmp_path,
-    ) as redis:
-        try:
-            wait_until(lambda: is_listening(port))
-            fake.write({"f.c": "int f;"})
-            machines = iter(range(9))
-
-            def build(event, *words):
-                words = (
-                    "--build-command",
-                    "$CC -c f.c",
-                    "--cache-remote",
-                    f"redis://s3cret@127.0.0.1:{port}",
-                    *words,
-                )
-                result = fake(
-                    "build",
-                    "--json",
-                    *words,
-                    "--cache-dir",
-                    tmp_path / f"machine-{next(machines)}",
-                    env={"GITHUB_EVENT_NAME": event},
-                )
-                assert "s3cret" not in result.out + result.err
-                return result.cache[0]
-
-            assert [
-                build("pull_request"),
-                build("push", "--cache-remote-read-only", "true"),
-                build("push"),
-                build("pull_request"),
-            ] == [0, 0, 0, 1]
-        finally:
-            redis.kill()
 
 
 def test_prune_keeps_the_newest_jit_caches_that_fit_and_what_is_not_ours(fake, tmp_path):

@@ -3,12 +3,18 @@
 import json
 import os
 import signal
-import subprocess
-import urllib.request
 from pathlib import Path
 
 import pytest
-from support.fakes import MACHINE, TARGET, nccl_files, sha256, tar_bytes, toolkit_files
+from support.fakes import (
+    MACHINE,
+    TARGET,
+    company_mirror,
+    nccl_files,
+    sha256,
+    tar_bytes,
+    toolkit_files,
+)
 from support.harness import (
     KERNEL,
     STAND_INS,
@@ -19,77 +25,15 @@ from support.harness import (
     wait_until,
     write,
 )
-from support.server import free_port, is_listening
+from support.images import DOCKER, docker_registry, push
 
-ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}[MACHINE]
-MANIFEST = "application/vnd.oci.image.manifest.v1+json"
-INDEX = "application/vnd.oci.image.index.v1+json"
 DIGEST = "1" * 64
-
-
-def push(put, layers):
-    """Publishes a multi-platform image as the tag `devel`, and returns its digest."""
-
-    def upload(kind, media_type, data, reference=None):
-        digest = "sha256:" + sha256(data)
-        put(kind, reference or digest, media_type, data)
-        return {"mediaType": media_type, "digest": digest, "size": len(data)}
-
-    variants = []
-    for architecture, contents in (("s390x", []), (ARCHITECTURE, layers)):
-        platform = {"os": "linux", "architecture": architecture}
-        config = upload(
-            "blobs", "application/vnd.oci.image.config.v1+json", json.dumps(platform).encode()
-        )
-        blobs = [
-            upload("blobs", "application/vnd.oci.image.layer.v1.tar+gzip", layer)
-            for layer in contents
-        ]
-        manifest = {"schemaVersion": 2, "mediaType": MANIFEST, "config": config, "layers": blobs}
-        variants.append(
-            {**upload("manifests", MANIFEST, json.dumps(manifest).encode()), "platform": platform}
-        )
-    return upload(
-        "manifests",
-        INDEX,
-        json.dumps({"schemaVersion": 2, "mediaType": INDEX, "manifests": variants}).encode(),
-        "devel",
-    )["digest"]
 
 
 @pytest.fixture
 def registry(tmp_path):
-    """Debian's docker-registry. Gives its address, and a function that uploads to it."""
-    address = f"127.0.0.1:{(port := free_port())}"
-    config = {
-        "version": 0.1,
-        "storage": {"filesystem": {"rootdirectory": str(tmp_path / "registry")}},
-        "http": {"addr": address},
-    }
-    write(tmp_path, {"registry.yml": json.dumps(config)})
-
-    def put(kind, reference, media_type, data):
-        url = f"http://{address}/v2/nvidia/cuda/{kind}/{reference}"
-        if kind == "blobs":
-            with urllib.request.urlopen(
-                f"http://{address}/v2/nvidia/cuda/blobs/uploads/", b""
-            ) as started:
-                url, media_type = (
-                    f"{started.headers['Location']}&digest={reference}",
-                    "application/octet-stream",
-                )
-        urllib.request.urlopen(
-            urllib.request.Request(url, data, {"Content-Type": media_type}, method="PUT")
-        ).close()
-
-    with subprocess.Popen(
-        ["docker-registry", "serve", tmp_path / "registry.yml"],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    ) as process:
-        wait_until(lambda: is_listening(port))
-        yield address, put
-        process.kill()
+    with docker_registry(tmp_path) as started:
+        yield started
 
 
 def layer(files, links=None):
@@ -208,6 +152,54 @@ def test_tokens_are_fetched_and_every_digest_is_checked(fake, token_registry):
         token_registry.publish([layer({"usr/local/cuda/version.json": ""})]),
         status=3,
     ).says("devel image")
+
+
+def test_a_token_that_expires_is_renewed_for_an_image_shaped_like_nvidias(fake, serve):
+    registry, storage = serve(), serve()
+    storage.files = registry.files
+    tokens, dropped = [], set()
+
+    def guard(request):
+        if request.name == "/proxy_auth":
+            tokens.append(f"token{len(tokens)}")
+            return request.answer(
+                200, json.dumps({"token": tokens[-1], "expires_in": 300}).encode()
+            )
+        if not tokens or request.headers["Authorization"] != f"Bearer {tokens[-1]}":
+            challenge = f'Bearer realm="{registry.url}/proxy_auth",scope="repository:cuda:pull"'
+            return request.answer(401, headers={"WWW-Authenticate": challenge})
+        if "/blobs/" in request.name:
+            return request.answer(307, headers={"Location": f"{storage.url}{request.name}?sig=1"})
+        return DOCKER[0] not in request.headers["Accept"] and request.answer(404)
+
+    def expire_halfway(request):
+        if len(storage.files[request.name]) < 100_000 or request.name in dropped:
+            return False
+        dropped.add(request.name)
+        tokens.append("of another client")
+        return request.serve(send=lambda body: request.wfile.write(body[:50_000]))
+
+    def put(kind, reference, _media_type, data):
+        for name in (reference, "sha256:" + sha256(data)):
+            registry.files[f"/v2/cuda/{kind}/{name}"] = data
+
+    registry.hook, storage.hook = guard, expire_halfway
+    files = {f"usr/local/cuda-13.0/{name}": text for name, text in toolkit_files("13.0.1").items()}
+    links = {
+        "usr/local/cuda": "/etc/alternatives/cuda",
+        "etc/alternatives/cuda": "/usr/local/cuda-13.0",
+    }
+    layers = [
+        layer({"usr/bin/bash": os.urandom(200_000)}, {"bin": "usr/bin", "lib": "usr/lib"}),
+        layer({"NGC-DL-CONTAINER-LICENSE": "text"}, links),
+        layer({}),
+        layer({**files, "usr/local/cuda-13.0/lib64/big.a": os.urandom(200_000)}),
+        layer({}),
+    ]
+    image = f"{registry.url.removeprefix('http://')}/cuda@{push(put, layers, DOCKER)}"
+    assert fake("setup", "--json", "--toolkit-image", image).json["cuda-version"] == "13.0"
+    assert len(dropped) == 2
+    assert {request.get("authorization") for request in storage.requests} == {None}
 
 
 def test_an_images_links_never_lead_to_the_host(fake, token_registry, tmp_path):
@@ -343,3 +335,29 @@ def test_a_cancelled_run_removes_its_container(fake):
     process.communicate(timeout=7)
     assert not fake.containers()
     assert not is_alive(pid.read_text())
+
+
+@pytest.mark.usefixtures("engine")
+def test_a_user_that_the_image_lacks_gets_a_name_and_an_entry(fake):
+    fake.project.chmod(0o777)
+    words = ("exec", "--image-user", "4321:4321", "--", "true")
+    fake(*words, env={"USER": "runner"}, status=None)
+    mounts = [word for word in fake.runs()[0] if "target=/etc/passwd,readonly" in word]
+    assert (
+        "\nrunner:x:4321:4321:" in Path(mounts[0].split(",")[1].removeprefix("source=")).read_text()
+    )
+    assert {"USER=runner", "LOGNAME=runner"} <= set(fake.runs()[0])
+
+
+@pytest.mark.usefixtures("engine")
+def test_podman_gets_no_size_for_the_hosts_shared_memory(fake):
+    fake("setup", "--image-engine", "podman", "--image-args=--ipc=host")
+    assert "--shm-size=1g" not in fake.runs()[0]
+
+
+def test_a_companys_mirror_works_inside(fake, engine, serve):
+    fake.env.update(CUDA_CI_INDEX_URL=None, PIP_INDEX_URL=None, PIP_CERT=None, SSL_CERT_FILE=None)
+    company_mirror(serve, fake.env["HOME"])
+    assert fake("setup", "--json").json["cuda-version"] == "13.0.2"
+    assert "s3cret" not in (engine / "log").read_text()
+    assert (fake.store / "image-home/.netrc").read_text() == ""

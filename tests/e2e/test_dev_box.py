@@ -8,7 +8,7 @@ import subprocess
 import jsonschema
 import pytest
 import yaml
-from support.harness import PROGRAM, TOOLS, TREE, shell
+from support.harness import PROGRAM, TOOLS, TREE, need_root, shell
 
 PLAIN = "cuda-version: 13.0\nsource: wheels\ncomponents: [cublas]\narch: [80, 90a]\nverify:\n  gpu: off\n"
 SPELLINGS = {
@@ -148,3 +148,10 @@ def test_colour_is_only_for_a_person_who_wants_it(ci, env, coloured):
     reader, terminal = pty.openpty()
     subprocess.run([PROGRAM, "biuld"], stderr=terminal, check=False, **ci.options(env))
     assert (b"\033[" in os.read(reader, 999)) == coloured
+
+
+def test_programs_start_where_there_is_no_dev_fd(fake):
+    need_root()
+    hide = 'touch null; mount --bind /dev/null null; mount -t tmpfs none /dev; touch /dev/null; mount --bind null /dev/null; exec "$@"'
+    prefix = ("unshare", "--mount", "sh", "-ec", hide, "-")
+    fake("build", "--build-command", "test ! -e /dev/fd", prefix=prefix)

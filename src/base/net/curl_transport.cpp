@@ -136,6 +136,10 @@ void CurlAttempt::perform(CURL* curl) {
       headers.reset(curl_slist_append(headers.release(), header.c_str()));
     }
   }
+  if (same_origin && !authorization.empty()) {
+    headers.reset(
+        curl_slist_append(headers.release(), ("Authorization: " + authorization).c_str()));
+  }
   const std::string range = range_of(*this);
 
   curl_easy_reset(curl);

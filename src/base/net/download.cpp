@@ -62,7 +62,7 @@ bool Download::serves_ranges() {
   try {
     return m_http
                .get({.url = m_request.url,
-                     .headers = m_request.headers,
+                     .authorizer = m_request.authorizer,
                      .length = 1,
                      .needs_range = true,
                      .cancelled = &m_cancelled})
@@ -97,7 +97,7 @@ bool Download::fetch_as_stream() {
     return !split;
   };
   m_http
-      .stream({.url = m_request.url, .headers = m_request.headers, .cancelled = &m_cancelled},
+      .stream({.url = m_request.url, .authorizer = m_request.authorizer, .cancelled = &m_cancelled},
               on_bytes)
       .require_ok();
   return !split;
@@ -106,7 +106,7 @@ bool Download::fetch_as_stream() {
 void Download::fetch_in_ranges() {
   const auto fetch = [this](std::uint64_t offset) {
     HttpResponse response = m_http.get({.url = m_request.url,
-                                        .headers = m_request.headers,
+                                        .authorizer = m_request.authorizer,
                                         .offset = offset,
                                         .length = std::min(k_range_size, m_request.size - offset),
                                         .cancelled = &m_cancelled});

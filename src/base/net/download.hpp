@@ -61,7 +61,7 @@ class BlockPipe {
 
 struct DownloadRequest {
   Url url;
-  Strings headers;
+  Authorizer authorizer;
   /// What the file must be; 0 and empty where that is not known.
   std::uint64_t size = 0;
   std::string sha256;

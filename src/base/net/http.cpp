@@ -102,9 +102,10 @@ HttpResponse HttpClient::stream(const HttpRequest& request, const BodySink& sink
   std::uint64_t delivered = 0;
   unsigned failures = 0;
   int redirects = 0;
+  std::string authorization = request.authorizer ? request.authorizer("", "") : "";
+  bool may_renew = static_cast<bool>(request.authorizer);
   while (true) {
-    HttpAttempt attempt{
-        .options = m_options, .request = request, .sink = sink, .url = url, .delivered = delivered};
+    HttpAttempt attempt{m_options, request, sink, url, authorization, delivered};
     m_transport(attempt);
     const HttpResponse& response = attempt.response;
     const bool answered = attempt.failure == Failure::none;
@@ -116,6 +117,12 @@ HttpResponse HttpClient::stream(const HttpRequest& request, const BodySink& sink
         throw gave_up(attempt, "too many redirects");
       }
       url = url.resolve(response.header("location"));
+      continue;
+    }
+    const std::string challenge = response.header("www-authenticate");
+    if (response.status == 401 && !challenge.empty() && url.origin() == request.url.origin() &&
+        std::exchange(may_renew, false)) {
+      authorization = request.authorizer(authorization, challenge);
       continue;
     }
     if (answered && !is_transient(response.status)) {
@@ -139,6 +146,7 @@ HttpResponse HttpClient::stream(const HttpRequest& request, const BodySink& sink
     }
     url = request.url;  // The link that a redirect gave may have expired.
     redirects = 0;
+    may_renew = static_cast<bool>(request.authorizer);
   }
 }
 

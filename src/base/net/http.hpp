@@ -19,10 +19,17 @@ struct HttpOptions {
   fs::path ca_file;
 };
 
+/// Gives the Authorization header to send, or "". After a 401 it is asked again, with the header
+/// that was refused and the server's challenge; `challenge` is empty otherwise. Any thread may call
+/// it.
+using Authorizer =
+    std::function<std::string(const std::string& refused, const std::string& challenge)>;
+
 struct HttpRequest {
   Url url;
   /// Sent only to the origin of `url`, never along a redirect to another.
   Strings headers;
+  Authorizer authorizer;
   /// Asks for `length` bytes from `offset`; 0 means all the rest.
   std::uint64_t offset = 0;
   std::uint64_t length = 0;
@@ -61,6 +68,7 @@ struct HttpAttempt {
   const BodySink& sink;
   /// Where to ask, which differs from the request's address after a redirect.
   Url url;
+  std::string authorization;
   /// Bytes that `sink` has had, from earlier attempts too.
   std::uint64_t delivered = 0;
 

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/select.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -35,30 +36,30 @@ struct ChildSetup {
   const char* folder = nullptr;
   /// The child's stdin, stdout and stderr; -1 keeps ours.
   std::array<int, 3> streams{-1, -1, -1};
-  std::vector<int> kept_descriptors;
+  bool keeps_descriptors = false;
   bool own_group = false;
 
-  bp::error_code on_setup(bp::posix::default_launcher& launcher,
-                          const bp::filesystem::path& /*program*/,
-                          const char* const*& /*arguments*/) {
-    launcher.env = environment.data();
-    append(launcher.fd_whitelist, kept_descriptors);
-    return {};
-  }
-
+  /// Returns only on failure. Boost would go on to close descriptors by listing /dev/fd, which is
+  /// slow when 32 tests hold pipes and locks, and which a minimal root lacks.
   bp::error_code on_exec_setup(bp::posix::default_launcher& /*launcher*/,
-                               const bp::filesystem::path& /*program*/,
-                               const char* const*& /*arguments*/) const {
+                               const bp::filesystem::path& program,
+                               const char* const*& arguments) const {
     bool ok = (folder == nullptr || ::chdir(folder) == 0) && (!own_group || ::setpgid(0, 0) == 0);
     for (std::size_t i = 0; ok && i < streams.size(); ++i) {
       ok = streams[i] < 0 || ::dup2(streams[i], static_cast<int>(i)) >= 0;
     }
-    // Boost closes the others one by one, which adds up when 32 tests hold pipes and locks.
     constexpr long close_range_call = 436;  // On every Linux since 5.9, but not in glibc 2.28.
-    if (ok && kept_descriptors.empty()) {
-      ::syscall(close_range_call, streams.size(), ~0U, 0);
+    if (!keeps_descriptors && ::syscall(close_range_call, streams.size(), ~0U, 0) != 0) {
+      for (int fd = STDERR_FILENO + 1; fd < FD_SETSIZE; ++fd) {
+        ::close(fd);
+      }
     }
-    return ok ? bp::error_code() : bp::error_code(errno, bp::system_category());
+    if (ok) {
+      // NOLINTNEXTLINE(*-const-cast): execve writes to neither.
+      ::execve(program.c_str(), const_cast<char* const*>(arguments),
+               const_cast<char* const*>(environment.data()));
+    }
+    return {errno, bp::system_category()};
   }
 
   /// Boost would call exit, and so run our destructors in the memory that the child shares.
@@ -248,14 +249,8 @@ ProcessStatus run_process(const Command& command, const OutputSink& on_output,
 }
 
 ProcessStatus run_attached(const Command& command) {
-  ChildSetup setup;
-  for (const auto& entry : list_folder("/proc/self/fd")) {
-    const int fd = std::stoi(entry.filename());
-    if (fd > STDERR_FILENO && ::fcntl(fd, F_GETFD) == 0) {
-      setup.kept_descriptors.push_back(fd);
-    }
-  }
-  return wait_for(spawn(command, std::move(setup)), 0).value_or(ProcessStatus{.code = 1});
+  return wait_for(spawn(command, {.keeps_descriptors = true}), 0)
+      .value_or(ProcessStatus{.code = 1});
 }
 
 CapturedOutput ProcessRunner::capture(const Command& command) const {

@@ -12,6 +12,7 @@ from support.harness import PROGRAM, STAND_INS, TOOLS, TREE, commit
 
 USES = "cuda-ci/cuda-ci@v0.1.0"
 REUSABLE = TREE / ".github/workflows/build-and-verify.yml"
+RELEASE = TREE / ".github/workflows/release.yml"
 
 
 def copy_action(destination, *more):
@@ -47,8 +48,10 @@ class Act:
 
     def call_reusable_workflow(self, **inputs):
         """Its jobs all run on this machine, and with the binary under test."""
-        called = REUSABLE.read_text().replace(
-            f"{USES}\n        with:\n", f"{USES}\n        with:\n          binary: {self.binary}\n"
+        called = re.sub(
+            r"cuda-ci/cuda-ci@.*\n +with:\n",
+            f"{USES}\n        with:\n          binary: {self.binary}\n",
+            REUSABLE.read_text(),
         )
         given = {name.replace("_", "-"): value for name, value in inputs.items()}
         job = {
@@ -90,7 +93,10 @@ class Act:
             *(
                 f"--local-repository={uses}={STAND_INS / name}"
                 for uses, name in set(
-                    re.findall(r"(actions/(\w+-artifact)@\w+)", REUSABLE.read_text())
+                    re.findall(
+                        r"(actions/(\w+-artifact|attest)@\w+)",
+                        REUSABLE.read_text() + RELEASE.read_text(),
+                    )
                 )
             ),
             *words,

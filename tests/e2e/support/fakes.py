@@ -1,11 +1,15 @@
 """Tiny toolkits, wheels and archives in NVIDIA's shapes, for tests that compile nothing."""
 
+import base64
 import hashlib
 import io
 import json
 import platform
 import tarfile
 import zipfile
+
+from support.harness import write
+from support.server import make_certificate
 
 MACHINE = platform.machine()
 TARGET = "targets/" + {"aarch64": "sbsa"}.get(MACHINE, MACHINE) + "-linux"
@@ -145,6 +149,22 @@ class Index:
         ]
         self.add("cuda-toolkit", release, requires=pins, **entry)
         return self
+
+
+def company_mirror(serve, home):
+    """An index behind its own CA and a login, which only the files in `home` tell of."""
+    make_certificate(home / "company.pem")
+    index = Index(serve(certificate=home / "company.pem")).release("13.0.2")
+    login = "Basic " + base64.b64encode(b"me:s3cret").decode()
+    index.server.hook = lambda request: (
+        request.headers["Authorization"] != login and request.answer(401)
+    )
+    config = f"[global]\nindex-url = {index.url}\ncert = {home}/company.pem\n"
+    write(
+        home,
+        {".netrc": "machine 127.0.0.1 login me password s3cret\n", ".config/pip/pip.conf": config},
+    )
+    return index
 
 
 def publish_archives(server, release, archives, product="cuda"):

@@ -4,10 +4,15 @@ const fs = require("fs");
 const path = require("path");
 
 const store = process.env.STAND_IN_CACHE;
-const key = process.env.INPUT_KEY;
+// The post step takes its key from the state that the first one left, but reads the path anew.
+const key = process.env.STATE_CACHE_KEY || process.env.INPUT_KEY;
+if (!process.env.INPUT_PATH) {
+  throw new Error("Input required and not supplied: path");
+}
 const folder = path.resolve(process.env.GITHUB_WORKSPACE, process.env.INPUT_PATH);
 
 exports.restore = () => {
+  fs.appendFileSync(process.env.GITHUB_STATE, `CACHE_KEY=${key}\n`);
   const prefixes = [key, ...process.env["INPUT_RESTORE-KEYS"].split("\n").filter(Boolean)];
   if (prefixes.length > 10 || prefixes.some((each) => each.length > 512 || each.includes(","))) {
     throw new Error("the real service refuses these keys");
