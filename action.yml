@@ -47,6 +47,14 @@ runs:
         key: ${{ steps.prepare.outputs.cache-key }}
         restore-keys: ${{ steps.prepare.outputs.restore-keys }}
 
+    - if: steps.prepare.outputs.baseline-restore-keys != ''
+      continue-on-error: true
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: .cuda-ci-baseline
+        key: ${{ steps.prepare.outputs.baseline-key }}
+        restore-keys: ${{ steps.prepare.outputs.baseline-restore-keys }}
+
     - id: run
       shell: bash
       env:
@@ -64,6 +72,13 @@ runs:
       with:
         path: .cuda-ci-cache
         key: ${{ steps.prepare.outputs.cache-key }}
+
+    - if: always() && steps.run.outputs.save-baseline == 'true'
+      continue-on-error: true
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: .cuda-ci-baseline
+        key: ${{ steps.prepare.outputs.baseline-key }}
 
 outputs:
   verdict:
@@ -262,6 +277,8 @@ inputs:
     description: "How much slower than the baseline a kernel may be. Default: 10%."
   verify-min-coverage:
     description: "The share of built kernels that tests must launch. Default: 0%."
+  verify-min-changed-coverage:
+    description: "The share of changed and added kernels that tests must launch. Default: 0%."
   verify-sanitizers:
     description: "compute-sanitizer's tools: memcheck, racecheck, initcheck, synccheck, or all."
   verify-kernels:

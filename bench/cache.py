@@ -9,31 +9,12 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from generated_project import FILES, generate_project
 from measure import DATA, PROGRAM, TOOLS, fresh, heading, row, run
 
-FILES = 40
 HITS_EACH = 5
 # How the lines of the launcher's log begin.
 HIT, MISS = "1:0", "1:1"
-PLAIN = """
-__global__ void kernel_N(float* x, int n) {
-  for (int i = threadIdx.x; i < n; i += blockDim.x) x[i] = sinf(x[i] * N) + powf(x[i], 1.5f);
-}
-void launch_N(float* x, int n) { kernel_N<<<1, 256>>>(x, n); }
-"""
-WITH_CUB = """
-#include <cub/block/block_reduce.cuh>
-__global__ void sum_N(float* x) {
-  __shared__ cub::BlockReduce<float, 256>::TempStorage scratch;
-  x[blockIdx.x] = cub::BlockReduce<float, 256>(scratch).Sum(x[threadIdx.x] * N);
-}
-"""
-PROJECT = """
-cmake_minimum_required(VERSION 3.22)
-project(generated CUDA)
-file(GLOB sources *.cu)
-add_library(generated ${sources})
-"""
 WORK = DATA / "cache"
 
 
@@ -51,22 +32,6 @@ class Way:
         outputs = ["-MD", "-MF", WORK / "k.d", "-o", WORK / "k.o"]
         command = [*self.compiler, *flags, "-O3", *outputs, "-c", source]
         return run(command, source.parent, self.env).seconds
-
-
-def generate_project() -> Path:
-    """Write and commit the project. Every fourth file uses CUB."""
-    project = fresh(WORK / "project")
-    (project / "CMakeLists.txt").write_text(PROJECT)
-    (project / "cuda-ci.yml").write_text("arch: [80, 90]\n")
-    for number in range(FILES):
-        text = PLAIN if number % 4 else WITH_CUB
-        (project / f"k{number}.cu").write_text(
-            text.replace("_N", f"_{number}").replace(" N)", f" {number})")
-        )
-    git = ["git", "-c", "user.name=bench", "-c", "user.email=bench@bench.invalid"]
-    for words in (["init"], ["add", "."], ["commit", "-m", "Generate"]):
-        run([*git, *words], project)
-    return project
 
 
 def take_turns(uncached: Way, cached: list[Way], project: Path, flags: list[str]) -> None:
@@ -117,7 +82,7 @@ def compare_compiles(project: Path, exported: dict[str, str]) -> None:
         in_nvcc = sum(compiler_seconds(event) for event in events if event.startswith(MISS))
         counts = run([plain.compiler[0], "--print-stats"], env=plain.env).output.splitlines()
         assert f"direct_cache_hit\t{FILES * HITS_EACH}" in counts
-        row(f"hits, with ccache {version}", ours.hit, ("plain ccache", plain.hit), "1.25")
+        row(f"hits, with ccache {version}", ours.hit, ("plain ccache", plain.hit), "1")
         row(f"misses, with ccache {version}", ours.miss, ("no cache", uncached.miss), "1.03")
         row("the same", ours.miss, ("the nvcc inside them", in_nvcc))
         row("the same", ours.miss, ("plain ccache", plain.miss))
@@ -138,7 +103,7 @@ def compare_builds(project: Path, exported: dict[str, str]) -> None:
 def main() -> None:
     """Print the table."""
     fresh(WORK)
-    project = generate_project()
+    project = generate_project(WORK)
     exported = json.loads(run([PROGRAM, "setup", "--json"], project).output)["env"]
     heading(f"{FILES} files, {FILES // 4} of them with CUB")
     compare_builds(project, exported)

@@ -13,12 +13,13 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING
 
-from measure import DATA, PROGRAM, TOOLS, best_of, fresh, heading, row, run
+from measure import DATA, PROGRAM, TOOLS, TREE, best_of, fresh, heading, row, run
 from wheels import SERVED, TARGET, cold, prepare, serving
 
 if TYPE_CHECKING:
     from pathlib import Path
 
+FLOOR = DATA / "floor"
 SETS = {"compiler": "nvcc", "with cuBLAS, cuDNN, NCCL": "cublas,cudnn,nccl"}
 
 
@@ -35,6 +36,13 @@ def peak_disk(project: Path, url: str) -> float:
         used.append(shutil.disk_usage(TARGET).used)
         time.sleep(0.005)
     return (max(used) - used[0]) / int(run(["du", "-sB1", TARGET]).output.split()[0])
+
+
+def floor(wheels: list[Path]) -> float:
+    """Give the processor time of hashing, inflating and writing alone, over the cores."""
+    fresh(TARGET)
+    seconds = float(run([FLOOR, TARGET, *wheels]).output)
+    return seconds / len(os.sched_getaffinity(0))
 
 
 def wheels_beside_peers(base: str) -> None:
@@ -63,7 +71,8 @@ def wheels_beside_peers(base: str) -> None:
             },
         )
         label = f"{title} ({sum(wheel.stat().st_size for wheel in wheels) / 2**20:.0f} MiB)"
-        row(label, best["ours"].seconds, ("uv", best["uv"].seconds), "0.75")
+        row(label, best["ours"].seconds, ("uv", best["uv"].seconds), "0.65")
+        row("the same", best["ours"].seconds, ("the floor", floor(wheels)))
         row(
             "the same",
             best["ours"].seconds,
@@ -167,6 +176,7 @@ def archives_beside_tar(base: str) -> None:
         row(f"beside pipes run {how}", best["ours"].seconds, ("`curl \\| tar`", best[how].seconds))
 
 
+run(["g++", "-O2", "-std=c++20", TREE / "bench/floor.cpp", "-lisal", "-lcrypto", "-o", FLOOR])
 with serving() as address:
     wheels_beside_peers(address)
     archives_beside_tar(address)

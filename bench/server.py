@@ -1,5 +1,6 @@
 """Serves a folder of wheels as an index. Under /link/ all connections share 100 MB/s, and under
-/each/ every connection gets 25 MB/s. Prints its port.
+/each/ every connection gets 25 MB/s. /far/ is /link/ with 30 ms before each answer, and /sent/ counts
+the bytes. Prints its port.
 """  # noqa: D205
 
 from __future__ import annotations
@@ -32,6 +33,7 @@ class Pace:
 
 
 LINK = Pace(100e6)
+SENT: list[int] = []
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -48,6 +50,13 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         """Send a file, or a range of it."""
         _, mode, name = self.path.split("/", 2)
+        if mode == "sent":
+            self.send_response(200)
+            self.send_header("Content-Length", "20")
+            self.end_headers()
+            self.wfile.write(b"%20d" % sum(SENT))
+            return
+        time.sleep(0.03 if mode == "far" else 0)
         path = FOLDER / (name + "index.html" if name.endswith("/") else name)
         size = path.stat().st_size if path.is_file() else 0
         asked = re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", ""))
@@ -58,13 +67,13 @@ class Handler(http.server.BaseHTTPRequestHandler):
         if asked:
             self.send_header("Content-Range", f"bytes {first}-{end - 1}/{size}")
         self.end_headers()
-        pace = {"link": LINK, "each": Pace(25e6)}.get(mode)
+        pace = {"link": LINK, "far": LINK, "each": Pace(25e6)}.get(mode)
         step = BLOCK if pace else max(size, 1)
         with contextlib.suppress(OSError), path.open("rb") as file:
             for start in range(first, end, step):
                 if pace:
                     pace.wait(min(step, end - start))
-                self.connection.sendfile(file, start, min(step, end - start))
+                SENT.append(self.connection.sendfile(file, start, min(step, end - start)))
 
 
 http.server.ThreadingHTTPServer.request_queue_size = 128

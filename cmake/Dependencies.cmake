@@ -4,7 +4,7 @@ find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(cxxopts CONFIG REQUIRED)
-pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libcurl libcrypto libisal libgit2 yaml-cpp liblzma libzstd zlib)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libcurl libcrypto libisal libgit2 yaml-cpp liblz4 liblzma libzstd zlib)
 # Static where it can be had: the shared one loads libxml2 and ICU, which takes a third of a warm set-up.
 find_library(ARCHIVE_LIBRARY NAMES libarchive.a archive REQUIRED)
 find_path(ARCHIVE_INCLUDE_DIR archive.h REQUIRED)

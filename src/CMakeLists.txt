@@ -40,22 +40,23 @@ folder(8 container USES base/os model packages gpu store)
 folder(8 report USES base/text base/os model compiler environment)
 folder(8 verify/binaries USES base/text base/os base/formats model compiler machine packages project gpu)
 folder(8 verify/scheduler USES base/text base/os model gpu)
+folder(9 verify/changes USES base/text base/os base/formats model compiler project verify/binaries)
 folder(9 verify/suites USES base/text base/os model compiler machine project gpu verify/scheduler verify/binaries)
 folder(10 verify/kernels USES base/text base/os base/formats model base/archive compiler project gpu verify/scheduler
        verify/binaries verify/suites)
 folder(10 verify/sanitizer USES base/text base/os project gpu verify/suites)
-folder(11 verify USES base/os compiler verify/binaries verify/suites verify/sanitizer verify/kernels)
+folder(11 verify USES base/os compiler project verify/changes verify/binaries verify/suites verify/sanitizer verify/kernels)
 folder(12 app USES base/os model compiler config machine project toolchain bundle builders report container verify/suites
        verify)
 folder(13 cli USES base/text base/os compiler machine project gpu compiler_cache toolchain bundle report builders
-       verify/kernels app)
+       verify/kernels verify/changes app)
 
 # The launcher runs once for each file, so it is optimised more, and it links no shared library but
 # libc. Files that need one stay out of the objects that it takes.
 add_executable(cuda-ci-launcher launcher/main.cpp)
 target_link_libraries(cuda-ci-launcher PRIVATE launcher)
 target_link_options(cuda-ci-launcher PRIVATE -s -static-libstdc++ -static-libgcc)
-foreach(target base_text base_os compiler launcher)
+foreach(target base_text base_os compiler launcher verify_changes)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
 endforeach()
 set_source_files_properties(base/formats/sha256.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -68,6 +68,7 @@ const Settings& Pipeline::settle_settings() {
     return plan().settings;
   }
   Settings settings = plan().invocation.read_settings(m_prebuilt->bundle->config);
+  settings.verify.history = plan().settings.verify.history;
   // What it reads is in the bundle, and what it writes goes here.
   fs::path& baseline = settings.verify.baseline;
   if (const fs::path carried =

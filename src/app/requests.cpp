@@ -66,9 +66,9 @@ Strings repeat_arguments(const GivenValues& given) {
   for (const auto& [name, value, origin] : given) {
     const bool is_left_out = is_one_of(
         name, {"json", "stages", "verify-only", "verify-shard", "verify-junit",
-               "verify-save-baseline", "verify-min-coverage", "build-bundle", "changed-since",
-               "enable-cache", "restore-cache", "save-cache", "build-time-limit", "cache-shards",
-               "cache-suffix", "binary", "binary-mirror"});
+               "verify-save-baseline", "verify-min-coverage", "verify-min-changed-coverage",
+               "build-bundle", "changed-since", "enable-cache", "restore-cache", "save-cache",
+               "build-time-limit", "cache-shards", "cache-suffix", "binary", "binary-mirror"});
     if (!is_left_out) {
       arguments.push_back(fmt::format("--{}={}", name, value));
     }

@@ -1,6 +1,7 @@
 #include <cstdlib>
 
 #include "app/pipeline.hpp"
+#include "cli/action_history.hpp"
 #include "cli/commands.hpp"
 #include "compiler_cache/actions_cache.hpp"
 #include "project/git.hpp"
@@ -49,7 +50,8 @@ Strings cache_identity(const Plan& plan) {
   for (const auto& [name, value, origin] : plan.invocation.given) {
     if (!starts_with_any(name, {"cache-", "binary"}) && !name.ends_with("-cache") &&
         !contains(name, "remote") &&
-        !is_one_of(name, {"changed-since", "build-bundle", "build-time-limit", "build-shard"})) {
+        !is_one_of(name, {"changed-since", "build-prebuilt", "build-bundle", "build-time-limit",
+                          "build-shard"})) {
       identity.push_back(name + "=" + plan.invocation.secrets.mask(value));
     }
   }
@@ -75,7 +77,8 @@ Variables prepare(const Plan& plan, bool uses_actions_cache) {
   // Where later steps build, only the post step of actions/cache comes after them.
   const bool saves_at_job_end = wishes.save_cache && !plan.stages.build && !plan.stages.verify;
   const char* restore = wishes.restore_cache ? "now" : "no";
-  return {{"cache-key", cache.key},
+  return {{"cache-path", ActionsCache::k_path},
+          {"cache-key", cache.key},
           {"restore-keys", wishes.restore_cache ? join(cache.restore_keys, "\n") : ""},
           {"restore", saves_at_job_end ? "and-save-at-job-end" : restore}};
 }
@@ -127,7 +130,13 @@ void run_stages(Pipeline& pipeline, Report& report, bool uses_actions_cache, Var
   const Paths before = cache_contents(setup.cache.folder);
   outputs["cache-hit"] = before.empty() ? "false" : "true";
   const Stopwatch watch;
+  const fs::path baseline = plan.settings.verify.history.file();
+  const std::string restored = change_stamp(baseline);
   attempt(report, [&] { pipeline.build_and_verify(); });
+  if (plan.settings.verify.history.saves && is_file(baseline) &&
+      change_stamp(baseline) != restored) {
+    outputs["save-baseline"] = "true";
+  }
   // After a failure, the entries that the build did not reach are still good.
   const bool used_all_it_needs =
       report.build && report.build->cache.hits + report.build->cache.misses > 0;
@@ -170,6 +179,7 @@ int command_action(const CommandLine& given_line) {
     if (uses_actions_cache) {
       settings.cache.dir = fs::path(environment.get("GITHUB_WORKSPACE")) / ActionsCache::k_path;
     }
+    settings.verify.history = kernel_history(settings, environment);
     pipeline.emplace(line, settings, settings.stages, report);
     settings = prepares ? settings : pipeline->settle_settings();
   });
@@ -181,6 +191,7 @@ int command_action(const CommandLine& given_line) {
   run_and_show(line, report, [&] {
     if (pipeline && prepares) {
       outputs = prepare(pipeline->plan(), uses_actions_cache);
+      outputs.merge(prepare_history(pipeline->plan(), cache_identity(pipeline->plan())));
     } else if (pipeline) {
       run_stages(*pipeline, report, uses_actions_cache, outputs);
     }

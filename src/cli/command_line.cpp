@@ -12,9 +12,9 @@ namespace {
 cxxopts::Options make_parser(Strings& flags) {
   cxxopts::Options parser("cuda-ci");
   parser.allow_unrecognised_options();
-  parser.add_options()("h,help", "")("version", "")("gpu-self-test", "")(
+  parser.add_options()("h,help", "")("help-all", "")("version", "")("gpu-self-test", "")(
       "shell", "", cxxopts::value<std::string>());
-  flags = {"--help", "--version", "--shell", "--gpu-self-test"};
+  flags = {"--help", "--help-all", "--version", "--shell", "--gpu-self-test"};
   for (const auto& option : all_options()) {
     if (!option.is_flag()) {
       continue;
@@ -83,7 +83,8 @@ CommandLine CommandLine::parse(const Strings& typed, Secrets& secrets) {
         make_parser(flags).parse(static_cast<int>(own.size()), own.data());
     line.operands = parsed.unmatched();
     for (const auto& each : parsed.arguments()) {
-      line.wants_help = line.wants_help || each.key() == "help";
+      line.wants_help = line.wants_help || each.key().starts_with("help");
+      line.wants_all_flags = line.wants_all_flags || each.key() == "help-all";
       line.wants_version = line.wants_version || each.key() == "version";
       line.wants_self_test = line.wants_self_test || each.key() == "gpu-self-test";
       if (each.key() == "shell") {

@@ -10,6 +10,7 @@ struct CommandLine : Invocation {
   Strings operands;
   std::string shell;
   bool wants_help = false;
+  bool wants_all_flags = false;
   bool wants_version = false;
   bool wants_self_test = false;
 

@@ -5,6 +5,7 @@
 #include "build_info.hpp"
 #include "bundle/bundle.hpp"
 #include "gpu/devices.hpp"
+#include "report/report.hpp"
 #include "verify/kernels/steps.hpp"
 
 namespace cudaci {
@@ -86,54 +87,73 @@ const std::vector<CommandEntry>& all_commands() {
        command_stages,
        "Set up, build and verify: the main job.",
        "",
-       {"cuda-ci run",
-        "cuda-ci run -C my/project --cuda-version 13.0 --arch 80,90 --gpu optional"}},
+       {"cuda-ci run", "cuda-ci run -C my/project --cuda-version 13.0 --arch 80,90 --gpu optional"},
+       "working-directory cuda-version components arch gpu link-only build-args verify-sanitizers "
+       "verify-baseline json"},
       {"setup",
        command_stages,
        "Install or adopt a toolchain.",
        "",
-       {"cuda-ci setup --cuda-version 13.0 --components cublas,cudnn,nccl"}},
+       {"cuda-ci setup --cuda-version 13.0 --components cublas,cudnn,nccl"},
+       "working-directory cuda-version components source link-only host-compiler locked offline "
+       "json"},
       {"env",
        command_env,
        "Print the toolchain's exports.",
        "[--shell bash|zsh|fish]",
-       {"eval \"$(cuda-ci env)\"", "cuda-ci env --shell fish | source"}},
+       {"eval \"$(cuda-ci env)\"", "cuda-ci env --shell fish | source"},
+       "working-directory cuda-version components arch"},
       {"exec",
        command_exec,
        "Run a command in the toolchain's environment, and return its status.",
        "-- COMMAND...",
-       {"cuda-ci exec -- nvcc --version"}},
+       {"cuda-ci exec -- nvcc --version"},
+       "working-directory cuda-version components arch"},
       {"lock",
        command_lock,
        "Resolve, and write cuda-ci.lock.",
        "[VERSION...]",
-       {"cuda-ci lock", "cuda-ci lock 12.9 13.0"}},
+       {"cuda-ci lock", "cuda-ci lock 12.9 13.0"},
+       "working-directory components source link-only locked"},
       {"build",
        command_stages,
        "Build, setting up first if needed.",
        "",
-       {"cuda-ci build --build-bundle build.tar.zst"}},
+       {"cuda-ci build --build-bundle build.tar.zst"},
+       "working-directory cuda-version components arch build-args build-targets build-jobs "
+       "build-shard build-bundle json"},
       {"verify",
        command_stages,
        "Verify the last build, or a prebuilt one.",
        "",
        {"cuda-ci verify --verify-sanitizers memcheck",
-        "cuda-ci verify --build-prebuilt build.tar.zst"}},
+        "cuda-ci verify --build-prebuilt build.tar.zst"},
+       "working-directory gpu build-prebuilt verify-tests verify-only verify-sanitizers "
+       "verify-baseline verify-junit json"},
+      {"diff",
+       command_diff,
+       "Show which kernels differ between two binaries, wheels, bundles or baselines.",
+       "OLD NEW",
+       {"cuda-ci diff old/libkernels.so new/libkernels.so"},
+       "working-directory json"},
       {"doctor",
        command_doctor,
        "Show what this machine has and what is wrong, and repair the store.",
        "[--gpu-self-test]",
-       {"cuda-ci doctor", "cuda-ci doctor --gpu-self-test"}},
+       {"cuda-ci doctor", "cuda-ci doctor --gpu-self-test"},
+       "working-directory cuda-version json"},
       {"cache",
        command_cache,
        "Show, prune or clear the store and the compiler cache.",
        "[show|prune|clear]",
-       {"cuda-ci cache prune --store-size 10G"}},
+       {"cuda-ci cache prune --store-size 10G"},
+       "working-directory store store-size cache-size"},
       {"init",
        command_init,
        "Write a config and a workflow that fit the project.",
        "",
-       {"cuda-ci init"}},
+       {"cuda-ci init"},
+       "working-directory cuda-version components arch"},
       {"schema",
        command_schema,
        "Print the JSON Schema of cuda-ci.yml.",
@@ -159,7 +179,7 @@ int run_cuda_ci(const Strings& arguments) {
     status = dispatch(arguments, secrets);
   } catch (const std::exception& problem) {
     const Error error = as_error(problem);
-    log::error(error);
+    show_error(error);
     status = static_cast<int>(error.code());
   }
   wait_here_if_stopping();

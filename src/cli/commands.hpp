@@ -12,6 +12,8 @@ struct CommandEntry {
   std::string help;
   std::string operands;
   Strings examples;
+  /// Those that its --help lists, separated by spaces.
+  std::string common_flags;
 };
 const std::vector<CommandEntry>& all_commands();
 
@@ -22,6 +24,7 @@ int command_stages(const CommandLine& line);
 int command_env(const CommandLine& line);
 int command_exec(const CommandLine& line);
 int command_lock(const CommandLine& line);
+int command_diff(const CommandLine& line);
 int command_doctor(const CommandLine& line);
 int command_gpu_self_test(const CommandLine& line);
 int command_cache(const CommandLine& line);

@@ -11,7 +11,7 @@ std::string bash_completions() {
       commands.push_back(command.name);
     }
   }
-  Strings flags{"--gpu-self-test", "--help", "--shell", "--version"};
+  Strings flags{"--gpu-self-test", "--help", "--help-all", "--shell", "--version"};
   std::string cases;
   for (const auto& option : all_options()) {
     if (!option.is_flag()) {

@@ -17,11 +17,12 @@ std::string wrapped(const std::string& text, std::size_t indent) {
   return join(lines, "\n" + std::string(indent, ' '));
 }
 
-std::string flag_list() {
+/// All of them if `wanted` is nothing.
+std::string flag_list(const std::optional<Strings>& wanted) {
   constexpr std::size_t column = 34;
-  std::string text = "\nFlags (each is also a key of cuda-ci.yml and a CUDA_CI_ variable):\n";
+  std::string text;
   for (const auto& option : all_options()) {
-    if (!option.is_flag()) {
+    if (!option.is_flag() || (wanted && !has(*wanted, option.name()))) {
       continue;
     }
     std::string help = option.help;
@@ -35,7 +36,10 @@ std::string flag_list() {
                         (option.key == "working-directory" ? "-C, --" : "--") + option.name(),
                         column - 2, wrapped(help, column));
   }
-  return text;
+  if (!wanted) {
+    return "\nFlags (each is also a key of cuda-ci.yml and a CUDA_CI_ variable):\n" + text;
+  }
+  return (text.empty() ? "" : "\nCommon flags:\n" + text) + "\n--help-all lists every flag.\n";
 }
 
 }  // namespace
@@ -46,9 +50,11 @@ int command_help(const CommandLine& line) {
   const auto one = std::ranges::find(all_commands(), topic, &CommandEntry::name);
   std::string text;
   Strings examples;
+  std::string flags = "working-directory cuda-version components arch gpu";
   if (one != all_commands().end() && topic != "help") {
     text = fmt::format("{}\n\nUsage: cuda-ci {} [FLAGS] {}\n", one->help, one->name, one->operands);
     examples = one->examples;
+    flags = one->common_flags;
   } else {
     text =
         "Sets up CUDA, builds a project and verifies its kernels.\n\nUsage: cuda-ci COMMAND "
@@ -68,7 +74,8 @@ int command_help(const CommandLine& line) {
         "network cannot supply what was asked; 4 GPU checks are required and this runner cannot "
         "run them.\n";
   }
-  print(text + "\nExamples:\n  " + join(examples, "\n  ") + "\n" + flag_list());
+  print(text + "\nExamples:\n  " + join(examples, "\n  ") + "\n" +
+        flag_list(line.wants_all_flags ? std::nullopt : std::optional(split(flags, " "))));
   return 0;
 }
 

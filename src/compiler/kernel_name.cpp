@@ -44,6 +44,35 @@ std::string demangle(const std::string& symbol) {
 
 }  // namespace
 
+std::string stable_symbol(std::string_view symbol) {
+  if (symbol.starts_with("__nv_static_")) {
+    const std::string_view rest = after(symbol, "__nv_static_");
+    const std::string_view length = before_any(rest, "_");
+    symbol = rest.substr(
+        std::min<std::uint64_t>(length.size() + number_or_zero(length) + 2, rest.size()));
+  }
+  std::string text(symbol);
+  for (const auto& [mark, stable] :
+       {std::pair<std::string_view, std::string_view>{"_GLOBAL__N__", "12_GLOBAL__N_1"},
+        {"_INTERNAL_", "9_INTERNAL"}}) {
+    for (std::size_t at = text.find(mark); at != std::string::npos; at = text.find(mark, at + 1)) {
+      // A hash, the length of the file's name and that name follow. The digits in front give the
+      // whole length, and may touch those that end the name before.
+      const std::string_view file_length =
+          before_any(after(std::string_view(text).substr(at + mark.size()), "_"), "_");
+      const std::uint64_t shortest = mark.size() + number_or_zero(file_length) + 12;
+      for (std::size_t digits = 2; digits <= std::min<std::size_t>(at, 3); ++digits) {
+        if (const std::uint64_t length = number_or_zero(text.substr(at - digits, digits));
+            length >= shortest) {
+          text.replace(at - digits, digits + length, stable);
+          break;
+        }
+      }
+    }
+  }
+  return text;
+}
+
 KernelName KernelName::of(const std::string& symbol) {
   // Relocatable code puts a prefix before the names of static kernels.
   const std::string mangled = symbol.starts_with("__nv_static_") && contains(symbol, "__Z")

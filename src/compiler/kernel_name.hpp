@@ -19,4 +19,8 @@ struct KernelName {
   static KernelName of(const std::string& symbol);
 };
 
+/// A symbol without the parts that nvcc derives from its source's path and contents, which it has
+/// for anonymous namespaces and static names. It still demangles.
+std::string stable_symbol(std::string_view symbol);
+
 }  // namespace cudaci

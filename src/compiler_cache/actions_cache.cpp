@@ -6,6 +6,12 @@
 
 namespace cudaci {
 
+bool ActionsCache::is_sensitive(const Environment& environment) {
+  return is_one_of(environment.get("GITHUB_EVENT_NAME"),
+                   {"release", "pull_request_target", "workflow_run"}) ||
+         environment.get("GITHUB_REF").starts_with("refs/tags/");
+}
+
 bool ActionsCache::is_wanted(const CacheOptions& cache, Switch enabled,
                              const Environment& environment) {
   if (!cache.enabled || !cache.dir.empty() || !environment.has("GITHUB_WORKSPACE")) {
@@ -14,11 +20,7 @@ bool ActionsCache::is_wanted(const CacheOptions& cache, Switch enabled,
   if (enabled != Switch::automatic) {
     return enabled == Switch::on;
   }
-  // A poisoned entry must not reach a release, or a job that holds secrets.
-  const bool is_sensitive = is_one_of(environment.get("GITHUB_EVENT_NAME"),
-                                      {"release", "pull_request_target", "workflow_run"}) ||
-                            environment.get("GITHUB_REF").starts_with("refs/tags/");
-  return !is_sensitive &&
+  return !is_sensitive(environment) &&
          (environment.get("RUNNER_ENVIRONMENT") != "self-hosted" || environment.has("ACT"));
 }
 

@@ -15,6 +15,8 @@ struct ActionsCache {
   /// The most specific first: this commit, its ancestors, the same request, the same job.
   Strings restore_keys;
 
+  /// A poisoned entry must not reach a release, or a job that holds secrets.
+  static bool is_sensitive(const Environment& environment);
   static bool is_wanted(const CacheOptions& cache, Switch enabled, const Environment& environment);
   /// The project is the environment's folder. `request` stands for the toolchain and the inputs.
   static ActionsCache make(const Environment& environment, const std::string& suffix,

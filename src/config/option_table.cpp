@@ -317,6 +317,8 @@ Options verify_options(Settings& s, const Choices& choices, const Environment& e
              "How much slower than the baseline a kernel may be.", "10%"),
       option("verify.min-coverage", text, v.min_coverage, percentage_up_to(100),
              "The share of built kernels that tests must launch.", "0%"),
+      option("verify.min-changed-coverage", text, v.min_changed_coverage, percentage_up_to(100),
+             "The share of changed and added kernels that tests must launch.", "0%"),
       option("verify.sanitizers", tree, v.sanitizers, read_sanitizers,
              "compute-sanitizer's tools: memcheck, racecheck, initcheck, synccheck, or all."),
       option("verify.kernels", tree, v.kernels, read_kernel_specs,

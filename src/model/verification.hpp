@@ -3,6 +3,7 @@
 #include "model/architecture.hpp"
 #include "model/check.hpp"
 #include "model/gpu.hpp"
+#include "model/kernel_changes.hpp"
 
 namespace cudaci {
 
@@ -46,6 +47,8 @@ struct Verification {
   GpuSurvey gpus;
   std::vector<KernelRow> kernels;
   KernelCoverage coverage;
+  /// Nothing where no baseline is asked for.
+  std::optional<KernelChanges> changes;
   /// How many tests did not run for want of a GPU; nothing where they cannot be listed without one.
   std::optional<std::size_t> tests_not_run = 0;
 };

@@ -48,6 +48,17 @@ struct ResourceBudget {
   std::map<std::string, std::uint64_t> limits;
 };
 
+/// Where the action keeps the kernels of the default branch.
+struct KernelHistory {
+  /// Empty for none.
+  fs::path folder;
+  /// The commit that this run should be compared with, if one is known.
+  std::string base_commit;
+  bool saves = false;
+
+  fs::path file() const { return folder / "baseline.json"; }
+};
+
 struct VerifyOptions {
   GpuMode gpu = GpuMode::required;
   /// A name from the table of suites; empty for the build system's own.
@@ -68,9 +79,11 @@ struct VerifyOptions {
   fs::path save_baseline;
   double timing_margin = 0;
   double min_coverage = 0;
+  double min_changed_coverage = 0;
   std::vector<SanitizerOptions> sanitizers;
   std::vector<KernelSpec> kernels;
   std::string changed_since;
+  KernelHistory history;
 };
 
 }  // namespace cudaci

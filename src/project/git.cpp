@@ -28,11 +28,15 @@ class Owned {
 using Repository = Owned<git_repository, git_repository_free>;
 using Commit = Owned<git_commit, git_commit_free>;
 
-bool open_repository(Repository& repository, const fs::path& folder) {
+bool start_libgit2() {
   // Containers often mount a checkout that another user owns. Nothing from its config is run.
   static const bool ready =
       git_libgit2_init() > 0 && git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0) == 0;
-  return ready &&
+  return ready;
+}
+
+bool open_repository(Repository& repository, const fs::path& folder) {
+  return start_libgit2() &&
          git_repository_open_ext(repository.out(), folder.c_str(), GIT_REPOSITORY_OPEN_CROSS_FS,
                                  nullptr) == 0 &&
          git_repository_is_bare(repository.get()) == 0;
@@ -85,12 +89,41 @@ std::optional<GitCheckout> find_git_checkout(const fs::path& folder) {
     if (git_commit_lookup(commit.out(), repository.get(), &id) != 0) {
       break;
     }
+    if (checkout.commits.size() == 1) {
+      checkout.parent = before_any(after(git_commit_raw_header(commit.get()), "\nparent "), "\n");
+    }
     more = git_commit_parentcount(commit.get()) > 0;
     if (more) {
       id = *git_commit_parent_id(commit.get(), 0);
     }
   }
   return checkout;
+}
+
+std::string diff_lines(std::string_view before, std::string_view after) {
+  git_diff_options options{.version = GIT_DIFF_OPTIONS_VERSION};
+  options.context_lines = 2;
+  const git_diff_line_cb on_line = [](const git_diff_delta* /*file*/, const git_diff_hunk* /*hunk*/,
+                                      const git_diff_line* line, void* text) {
+    static_cast<std::string*>(text)
+        ->append(1, line->origin)
+        .append(line->content, line->content_len);
+    return 0;
+  };
+  const git_diff_hunk_cb on_hunk = [](const git_diff_delta* /*file*/, const git_diff_hunk* hunk,
+                                      void* text) {
+    *static_cast<std::string*>(text) +=
+        fmt::format("@@ -{},{} +{},{} @@\n", hunk->old_start, hunk->old_lines, hunk->new_start,
+                    hunk->new_lines);
+    return 0;
+  };
+  std::string text;
+  if (!start_libgit2() ||
+      git_diff_buffers(before.data(), before.size(), nullptr, after.data(), after.size(), nullptr,
+                       &options, nullptr, nullptr, on_hunk, on_line, &text) != 0) {
+    throw unavailable("libgit2 cannot compare two texts");
+  }
+  return text;
 }
 
 Strings missing_submodules(const fs::path& root) {

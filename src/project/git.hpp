@@ -8,6 +8,8 @@ struct GitCheckout {
   fs::path root;
   /// HEAD, then its nearest ancestors; empty before the first commit.
   Strings commits;
+  /// HEAD's first parent, even where a shallow clone lacks that commit.
+  std::string parent;
 };
 
 /// The nearest folder at or above `folder` that has a .git. It does not start libgit2, which loads
@@ -31,5 +33,8 @@ Strings missing_submodules(const fs::path& root);
 
 /// The files that differ from the merge base with `revision`, uncommitted and new ones included.
 Paths files_changed_since(const fs::path& root, const std::string& revision);
+
+/// The hunks of a unified diff.
+std::string diff_lines(std::string_view before, std::string_view after);
 
 }  // namespace cudaci

@@ -36,6 +36,9 @@ Annotations all_annotations(const Report& report) {
                                             check.summary, check.hint)});
     }
   }
+  if (report.verification.changes) {
+    append(all, report.verification.changes->annotations);
+  }
   for (const auto& warning : log::warnings()) {
     all.push_back({.is_error = false, .message = warning});
   }

@@ -83,6 +83,9 @@ void add_verification(Json& json, const Report& report) {
        {"driver", verification.gpus.driver ? verification.gpus.driver->text() : ""},
        {"tests-not-run", verification.tests_not_run ? Json(*verification.tests_not_run) : Json()},
        {"unlaunched-kernels", verification.coverage.unlaunched}});
+  if (verification.changes) {
+    json["kernel-changes"] = changes_json(*verification.changes);
+  }
   for (const auto& check : verification.checks) {
     json["checks"].push_back(describe(check));
   }

@@ -55,6 +55,39 @@ std::string kernel_table(const std::vector<KernelRow>& rows) {
   return text + "\n</details>\n";
 }
 
+std::string change_section(const KernelChanges& changes) {
+  std::string text = "**" + plain(changes.headline()) + "**";
+  text += changes.baseline_commit.empty()
+              ? "\n\n"
+              : " since " + plain(changes.baseline_commit.substr(0, 10)) + "\n\n";
+  for (const auto& note : changes.notes) {
+    text += "- " + plain(note) + "\n";
+  }
+  const std::vector<ChangeRow> rows = change_rows(changes);
+  text += rows.empty() ? ""
+                       : table({"Kernel", "Change", "Target", "Registers", "Spills", "Stack",
+                                "Shared", "Instructions", "Occupancy"});
+  for (const auto& each : rows | std::views::take(k_most_rows)) {
+    Strings cells{each.label(), each.kind, each.change->arch};
+    append(cells, each.change->cells());
+    text += row(cells);
+  }
+  text += rows.size() > k_most_rows
+              ? fmt::format("\nAnd {} more rows.\n", rows.size() - k_most_rows)
+              : "";
+  if (changes.unlaunched && !changes.unlaunched->empty()) {
+    text += folded(fmt::format("No test launched {} of them", changes.unlaunched->size()),
+                   join(*changes.unlaunched, "\n"));
+  }
+  for (const auto& change : changes.changed) {
+    text += change.diff.empty()
+                ? ""
+                : folded(fmt::format("Instructions of {} on {}", change.name, change.arch),
+                         change.diff);
+  }
+  return text + "\n";
+}
+
 std::string compile_tables(const CacheStatistics& cache) {
   constexpr std::size_t most = 10;
   if (cache.compiles.empty()) {
@@ -89,9 +122,11 @@ std::string heading(const Report& report) {
 std::string step_summary(const Report& report) {
   std::string text = "## cuda-ci: " + heading(report) + "\n\n";
   if (report.error) {
-    text += fmt::format("**Error:** {}\n\n{}\n\n", plain(report.error->what()),
-                        plain(report.error->hint()));
+    text +=
+        fmt::format("**Error:** {}\n\n{} ([Troubleshooting]({}))\n\n", plain(report.error->what()),
+                    plain(report.error->hint()), troubleshooting_link(*report.error));
   }
+  text += report.verification.changes ? change_section(*report.verification.changes) : "";
   for (const auto& [label, value] : report.facts()) {
     text += fmt::format("- {}: {}\n", label, plain(value));
   }

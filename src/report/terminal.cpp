@@ -76,7 +76,14 @@ void show_toolchain(const Toolchain& toolchain) {
 
 void show_report(const Report& report) {
   const Checks& checks = report.verification.checks;
-  show_kernels(report.verification.kernels);
+  const auto& changes = report.verification.changes;
+  if (changes) {
+    log::heading("Kernel changes");
+    log::line(join(change_lines(*changes), "\n"));
+  }
+  if (!changes || !changes->not_compared.empty()) {
+    show_kernels(report.verification.kernels);
+  }
   for (const auto& check : checks) {
     show_failures(check);
   }
@@ -92,7 +99,7 @@ void show_report(const Report& report) {
     log::info("Tests not run: {}", report.tests_not_run_text());
   }
   if (report.error) {
-    log::error(*report.error);
+    show_error(*report.error);
   } else if (const ExitCode code = report.exit_code(); code != ExitCode::success) {
     const auto cause = std::ranges::find_if(checks, [&](const Check& check) {
       return check.verdict == report.verdict() && (code != ExitCode::no_gpu || check.runner_cannot);
@@ -100,7 +107,7 @@ void show_report(const Report& report) {
     const std::string escape =
         code == ExitCode::no_gpu ? "to go on without it, pass --gpu optional" : "";
     if (cause != checks.end()) {
-      log::error({code, cause->name + ": " + printable(cause->summary),
+      show_error({code, cause->name + ": " + printable(cause->summary),
                   cause->hint + (cause->hint.empty() || escape.empty() ? "" : "; ") + escape});
     }
   }

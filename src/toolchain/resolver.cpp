@@ -152,10 +152,11 @@ Resolution Resolver::resolve(const Request& request) {
 }
 
 std::optional<Package> Resolver::find_tool(const Toolkit& toolkit, const std::string& component) {
-  if (!toolkit.resolution.packages.empty()) {
+  if (!toolkit.resolution.packages.empty() &&
+      (m_options.locked || has(tool_components(), component))) {
     return find_package(toolkit.resolution.tools, component);
   }
-  // An adopted toolkit pins nothing, so the first answer for its release stands for good.
+  // Nothing pins this one, so the first answer for its release stands for good.
   const Version line = toolkit.cuda_version.first(2);
   const Memo memo(m_store.memos() / "answers", {component, line.text(), host_platform().name()});
   if (auto earlier = package_in(memo, component)) {

@@ -2,6 +2,8 @@
 
 #include "base/os/log.hpp"
 #include "compiler/protocol.hpp"
+#include "project/project_files.hpp"
+#include "verify/changes/change_tracker.hpp"
 #include "verify/kernels/kernel_suite.hpp"
 #include "verify/sanitizer/sanitizer.hpp"
 #include "verify/suites/launch_evidence.hpp"
@@ -32,7 +34,7 @@ class Verifier {
     remove_tree(m_folder);
     const BinaryRequest binaries{m_options,       m_request.binaries,    m_context.toolchain,
                                  m_context.build, m_context.environment, m_context.python};
-    m_built = check_binaries(binaries, [&] { return cuobjdump(); }, m_baseline, m_result);
+    read_binaries(binaries);
     if (!m_request.binaries.imports.empty()) {
       add(check_imports(binaries, m_gpus));
     }
@@ -55,8 +57,8 @@ class Verifier {
     check_jit_evidence();
     if (m_context.build.is_quick) {
       refuse_figures();
-    } else if (!m_options.save_baseline.empty()) {
-      m_baseline.save(m_options.save_baseline);
+    } else {
+      m_changes.save();
     }
   }
 
@@ -70,6 +72,19 @@ class Verifier {
   }
   Cuobjdump cuobjdump() { return {tool("cuobjdump") / "bin/cuobjdump", m_context.environment}; }
   bool has_kernel_checks() const { return m_kernels && m_kernels->size() > 0; }
+
+  void read_binaries(const BinaryRequest& binaries) {
+    const TemporaryFolder wheels(m_folder / "wheels");
+    m_built = check_binaries(binaries, [&] { return cuobjdump(); }, m_baseline, wheels, m_result);
+    m_result.changes = m_changes.compare(
+        m_built, [&] { return tool("nvdisasm") / "bin/nvdisasm"; }, m_context.environment);
+    if (m_result.changes) {
+      m_result.changes->annotations = annotate_regressions(*m_result.changes, [&] {
+        return project_files(m_context.project, {m_request.binaries.store, m_context.build.folder});
+      });
+      m_context.urgent_tests = m_changes.tests_of(*m_result.changes);
+    }
+  }
 
   bool is_recorder_off() const {
     return m_options.env.contains(k_injection_variable) ||
@@ -191,6 +206,9 @@ class Verifier {
   }
 
   void tell_what_is_not_run() {
+    if (m_options.min_changed_coverage > 0 && m_options.gpu != GpuMode::off) {
+      add(Check::beyond_runner("changed-coverage", k_not_run));
+    }
     if (m_kernels) {
       const std::string done =
           fmt::format("{} launches compiled, their arguments checked and their references run",
@@ -247,6 +265,12 @@ class Verifier {
           "set it only for the tests that profile, or add an entry under verify.kernels";
     }
     add(launches);
+    if (!m_tests || (recorder && recorder->problem().empty())) {
+      m_changes.note_launches(m_result.checks, m_result.changes);
+    }
+    if (m_options.min_changed_coverage > 0) {
+      add(check_changed_coverage(m_result.changes, m_options.min_changed_coverage));
+    }
     for (const auto& sanitizer : m_options.sanitizers) {
       log::info("Running {}", name_of(sanitizer.tool));
       add(check_with_sanitizer(sanitizer, tool("sanitizer") / "bin/compute-sanitizer", finished,
@@ -261,6 +285,7 @@ class Verifier {
   const VerifyOptions& m_options = m_context.options;
   const SuiteKind& m_suite = choose_suite(m_request);
   Baseline m_baseline{m_context.build.is_quick ? fs::path() : m_options.baseline};
+  ChangeTracker m_changes{m_options, m_context.build, m_baseline};
   fs::path m_folder = m_context.build.folder / "cuda-ci-checks";
   std::map<std::string, fs::path> m_tools;
   std::vector<DeviceCode> m_built;

@@ -57,7 +57,8 @@ def test_inside_another_composite_action_the_post_step_saves(fake):
     assert entries(next(act.saved.iterdir())) > 0
     # GitHub's runner, unlike act, gives that step no outputs of earlier ones.
     assert {each["with"]["path"] for each in ACTION["runs"]["steps"] if "uses" in each} == {
-        ".cuda-ci-cache"
+        ".cuda-ci-cache",
+        ".cuda-ci-baseline",
     }
 
 
@@ -100,7 +101,7 @@ def test_without_a_gpu_the_step_fails_early_with_its_verdict(fake):
     )
 
 
-def with_math_libraries(index):
+def with_math_libraries(index, *more):
     names = {
         "cufft": "cufft.h",
         "curand": "curand.h",
@@ -113,7 +114,7 @@ def with_math_libraries(index):
     }
     for name, header in names.items():
         index.add(f"nvidia-{name}", "13.0.20", {f"include/{header}": "x"})
-    wheels = [*WHEELS.values(), *(f"nvidia-{name}" for name in names)]
+    wheels = [*WHEELS.values(), *(f"nvidia-{name}" for name in names), *more]
     index.add(
         "cuda-toolkit",
         "13.0.2",

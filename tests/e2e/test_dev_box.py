@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 
 import jsonschema
@@ -137,6 +138,10 @@ def test_help_is_data_and_has_examples(ci):
         for part in ("Examples:", "--cuda-version", "doctor", "Exit status")
     )
     assert "cuda-ci lock 12.9 13.0" in ci("lock", "--help").out
+    few, every = (
+        re.findall(r"(?m)^  (?:-C, )?--", ci("run", flag).out) for flag in ("--help", "--help-all")
+    )
+    assert (len(few), len(every) > 70) == (10, True)
     assert ci("biuld", status=2).says("build").out == ""
     ci(status=2).says("--help")
 

@@ -9,14 +9,14 @@ import jsonschema
 import pytest
 import yaml
 from support.fakes import (
-    WHEELS,
     component_files,
     nccl_files,
     publish_files_as_archives,
 )
 from support.harness import BUILD, PROGRAM, STAND_INS, TOOLS, TREE, commit, shell, write
+from test_action import with_math_libraries
 
-PAGES = [TREE / "README.md", TREE / "ARCHITECTURE.md", *sorted((TREE / "docs").glob("*.md"))]
+PAGES = [TREE / "README.md", TREE / "ARCHITECTURE.md", *sorted((TREE / "docs").rglob("*.md"))]
 REUSABLE = yaml.safe_load((TREE / ".github/workflows/build-and-verify.yml").read_text())
 
 
@@ -33,6 +33,9 @@ def blocks(language):
 def reader(fake, index):
     """A project and registries with all that the docs ask for, and a stand-in GPU."""
     tools = {
+        "nvidia-nvtx": {"include/nvtx3/nvToolsExt.h": ""},
+        "nvidia-nvml-dev": {"include/nvml.h": ""},
+        "nvidia-cuda-profiler-api": {"include/cuda_profiler_api.h": ""},
         "nvidia-cuda-cupti": {
             "include/cupti.h": "",
             "lib/libcupti.so.13": (BUILD / "tests/libcupti.so").read_bytes(),
@@ -43,11 +46,7 @@ def reader(fake, index):
     }
     for name, files in tools.items():
         index.add(name, "13.0.20", files)
-    index.add(
-        "cuda-toolkit",
-        "13.0.2",
-        requires=[f'{name}==13.0.20.*; extra == "all"' for name in [*WHEELS.values(), *tools]],
-    )
+    with_math_libraries(index, *tools)
     index.add("nvidia-nccl-cu13", "2.29.1", nccl_files("2.29.1"))
     index.add("nvidia-cudnn-cu13", "9.1.0", {"include/cudnn.h": "x"})
     parts = component_files("12.9.1")
@@ -69,8 +68,8 @@ def reader(fake, index):
 
 @pytest.mark.parametrize("script", blocks("sh"))
 def test_commands(reader, script):
-    if script.startswith("scripts/"):
-        # These two are what CI itself runs, and test_main_job.py does the rest of the first.
+    if script.startswith(("scripts/", "dist/")):
+        # CI itself runs the scripts, and test_release.py the installer.
         assert all(os.access(TREE / line.split()[0], os.X_OK) for line in script.splitlines())
     else:
         shell("bash", "-eo", "pipefail", "-c", script, **reader.options({}))
@@ -81,6 +80,8 @@ def run_step(reader, step):
         name: "true" if "${{" in str(value) else value
         for name, value in step.get("with", {}).items()
     }
+    if "build-import" in inputs or "build-system" in inputs:
+        inputs["stages"] = "setup"  # It builds only in that project.
     reader("action", "run", env={"CUDA_CI_INPUTS": json.dumps(inputs)})
 
 
@@ -114,6 +115,9 @@ def test_configs_and_workflows(reader, text):
     else:
         jsonschema.validate(parsed, reader("schema").json)
         reader.write({"cuda-ci.yml": text})
+        if "torch" in parsed.values() or "host-compiler" in parsed:
+            reader("cache", "show")  # It reads the config, and needs neither PyTorch nor GCC.
+            return
         has_tag = "image:" in text
         reader("setup", status=2 if has_tag else 0).says(
             "neither pinned nor locked" if has_tag else "CUDA 13.0.2"
@@ -131,6 +135,22 @@ def test_the_kernel_check_in_the_docs_runs(real):
     )
 
 
+def anchor_of(heading):
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+
+
+def test_each_error_links_to_a_section_of_the_troubleshooting_page(fake):
+    table = (TREE / "src/report/troubleshooting.cpp").read_text()
+    rows = dict(re.findall(r'{"(.*)", "(.*)"}', table))
+    headings = re.findall("(?m)^## (.*)", (TREE / "docs/troubleshooting.md").read_text())
+    assert [*rows.values(), "any-other-message"] == list(map(anchor_of, headings))
+    fake("run", "--build-command", "true", status=4).says(
+        "troubleshooting.md#no-nvidia-driver-was-found"
+    )
+    fake("setup", "--locked", status=2).says("troubleshooting.md#the-lock-is-outdated")
+    fake("setup", "--nonsense", status=2).says("troubleshooting.md#any-other-message")
+
+
 def test_links_lead_somewhere_and_generated_files_have_not_drifted():
     for page in PAGES:
         for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text()):
@@ -140,9 +160,7 @@ def test_links_lead_somewhere_and_generated_files_have_not_drifted():
                 if anchor
                 else [""]
             )
-            assert anchor in [
-                heading.lower().replace(",", "").replace(" ", "-") for heading in headings
-            ]
+            assert anchor in [anchor_of(heading) for heading in headings]
     shell(TREE / "scripts/generate", "--check")
 
 
@@ -153,9 +171,9 @@ def test_the_reusable_workflow_passes_only_inputs_that_the_action_has():
         step
         for job in REUSABLE["jobs"].values()
         for step in job["steps"]
-        if step.get("uses") == f"cuda-ci/cuda-ci@v{version}"
+        if re.fullmatch(rf"cuda-ci/cuda-ci@(v{version}|\w{{40}})", step.get("uses", ""))
     ]
-    assert [set(step["with"]) <= set(declared) for step in steps] == [True, True]
+    assert [set(step["with"]) <= set(declared) for step in steps] == [True] * 3
     assert REUSABLE["permissions"] == {}
     assert all("timeout-minutes" in job for job in REUSABLE["jobs"].values())
 

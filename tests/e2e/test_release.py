@@ -13,6 +13,7 @@ from support.harness import (
     CUDA,
     KERNEL,
     PROGRAM,
+    STAND_INS,
     TOOLS,
     TREE,
     commit,
@@ -242,4 +243,55 @@ def test_the_package_takes_a_new_project_through_and_runs_under_act(
     (tmp_path / "new").mkdir()
     takes_a_new_project_through_init_lock_and_run(
         make_cuda_ci(tmp_path / "new"), unpacked / "bin/cuda-ci"
+    )
+
+
+@pytest.mark.xdist_group("package")
+def test_the_release_workflow_publishes_what_a_clone_then_installs(ci, package, serve, tmp_path):
+    """Its own steps, under act. Only the long compile is replaced, by the package that it gives."""
+    ci.project.rmdir()
+    copy_action(ci.project, ".github", *SOURCES)
+    server, origin = serve(tmp_path / "served"), tmp_path / "origin.git"
+    act = Act(ci)
+    ci.write(
+        {
+            "dist/package": f"#!/bin/sh\nmkdir -p build/release; cp {package} build/release/cuda-ci-0.1.0-linux-$1.tar.gz\n",
+            ".gitignore": "/build/\n",
+            ".github/workflows/cuda-ci.yml": '{"on": "push", "jobs": {}}',
+        }
+    )
+    commit(ci.project)
+    git(tmp_path, "init", "-q", "--bare", "-b", "main", origin)
+    git(ci.project, "remote", "add", "origin", origin)
+    ci.use_program(STAND_INS / "gh")
+    ci.env["STAND_IN_RELEASES"] = tmp_path / "served/our/fork/releases/download"
+    act(
+        *(
+            "workflow_dispatch",
+            "-W",
+            ".github/workflows/release.yml",
+            "-P",
+            "ubuntu-24.04=-self-hosted",
+        ),
+        *(
+            "--env",
+            f"GITHUB_SERVER_URL={server.url}",
+            "--env",
+            "GITHUB_REPOSITORY=our/fork",
+            "-s",
+            "RELEASE_TOKEN=t0ken",
+        ),
+    )
+
+    git(tmp_path, "clone", "-q", "--branch", "v0.1.0", origin.as_uri(), clone := tmp_path / "clone")
+    pins = re.findall(
+        r"uses: (our/\S+)", (clone / ".github/workflows/build-and-verify.yml").read_text()
+    )
+    assert pins == [f"our/fork@{git(clone, 'rev-parse', 'HEAD~')}"] * 3
+    for _ in range(2):
+        assert "Downloading" in shell(clone / "dist/install", **ci.options({}))
+    shutil.rmtree(clone)
+    (tmp_path / "new").mkdir()
+    takes_a_new_project_through_init_lock_and_run(
+        make_cuda_ci(tmp_path / "new"), Path(ci.env["HOME"], ".local/bin/cuda-ci")
     )

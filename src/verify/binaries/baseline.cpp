@@ -27,22 +27,22 @@ void require_numbers(const Json& value, int depth, const std::string& place) {
   }
 }
 
-Json read_figures(const fs::path& file) {
+Json read_baseline(const fs::path& file) {
   if (!is_present(file)) {
     return Json::object();
   }
-  const Json baseline = read_json_object(file);
+  Json baseline = read_json_object(file);
   if (size_member(baseline, "baseline-version") != k_format) {
     throw usage_error(file.string() + " is not a baseline that this cuda-ci reads",
                       "name another file, or remove it and use verify.save-baseline");
   }
   require_numbers(member(baseline, "figures"), 3, file.string() + ": figures");
-  return member(baseline, "figures");
+  return baseline;
 }
 
 }  // namespace
 
-Baseline::Baseline(const fs::path& file) : m_earlier(read_figures(file)) {
+Baseline::Baseline(const fs::path& file) : m_earlier(read_baseline(file)) {
   if (!file.empty() && !is_present(file)) {
     log::warn(
         "there is no baseline {}, so nothing is compared with it; write one with "
@@ -53,7 +53,7 @@ Baseline::Baseline(const fs::path& file) : m_earlier(read_figures(file)) {
 
 std::optional<double> Baseline::earlier(const std::string& group, const std::string& kernel,
                                         const std::string& figure) const {
-  const Json& value = member(member(member(m_earlier, group), kernel), figure);
+  const Json& value = member(member(member(member(m_earlier, "figures"), group), kernel), figure);
   return number_in(value);
 }
 
@@ -62,10 +62,11 @@ void Baseline::record(const std::string& group, const std::string& kernel,
   m_current[group][kernel][figure] = value;
 }
 
-void Baseline::save(const fs::path& file) const {
-  Json figures = read_figures(file);
+void Baseline::save(const fs::path& file, const Json& code) const {
+  Json figures = read_baseline(file).value("figures", Json::object());
   figures.merge_patch(m_current);
-  replace_file(file, to_text({{"baseline-version", k_format}, {"figures", figures}}) + "\n");
+  replace_file(
+      file, to_text({{"baseline-version", k_format}, {"figures", figures}, {"code", code}}) + "\n");
 }
 
 }  // namespace cudaci

@@ -16,7 +16,9 @@ class Baseline {
   void record(const std::string& group, const std::string& kernel, const std::string& figure,
               const Json& value);
   /// Figures that this run did not measure, such as another GPU's, are kept.
-  void save(const fs::path& file) const;
+  void save(const fs::path& file, const Json& code) const;
+  /// The kernels' fingerprints; null if it has none.
+  const Json& earlier_code() const { return member(m_earlier, "code"); }
 
  private:
   Json m_earlier;

@@ -114,8 +114,8 @@ void warn_of_stubs_in_run_paths(const Paths& binaries, const fs::path& root) {
 
 std::vector<DeviceCode> check_binaries(const BinaryRequest& request,
                                        const std::function<Cuobjdump()>& cuobjdump,
-                                       Baseline& baseline, Verification& verification) {
-  const TemporaryFolder wheels(request.build.folder / "cuda-ci-checks/wheels");
+                                       Baseline& baseline, const TemporaryFolder& wheels,
+                                       Verification& verification) {
   const BinaryChoice choice(request.options.binaries);
   const Paths chosen = choice.among(built_binaries(request, wheels.path()), request.build.project);
   const OwnCode own = find_own_code(chosen, request, cuobjdump, wheels.path(), choice.left_out);

@@ -33,9 +33,11 @@ struct BinaryRequest {
 };
 
 /// The checks of built files that need no GPU. Returns the device code that they hold.
+/// Wheels are unpacked into `wheels`.
 std::vector<DeviceCode> check_binaries(const BinaryRequest& request,
                                        const std::function<Cuobjdump()>& cuobjdump,
-                                       Baseline& baseline, Verification& verification);
+                                       Baseline& baseline, const TemporaryFolder& wheels,
+                                       Verification& verification);
 
 /// The device code that is the project's, and what is wrong with its origin.
 struct OwnCode {

@@ -43,6 +43,8 @@ class KernelSources {
 
   /// The files that define a kernel with the name and the namespaces of one of `symbols`.
   Paths defining(const std::set<std::string>& symbols) const;
+  /// The file and line that define it; empty if none is seen to.
+  std::pair<fs::path, unsigned> place_of(const std::string& symbol) const;
   /// A .cu file, with or without a kernel; empty if there is none.
   const fs::path& any_source() const { return m_any_source; }
 

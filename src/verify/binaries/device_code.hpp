@@ -34,6 +34,8 @@ struct DeviceCode {
   std::set<std::string> kernels;
   std::vector<KernelResources> resources;
 
+  /// The fingerprints of the fat binaries that it is made of, and of their link's inputs.
+  std::set<std::string> pieces;
   /// The source of one unit; empty for a whole file.
   std::string source;
   /// It holds device functions apart from its kernels, which relocatable code does.

@@ -37,7 +37,7 @@ Strings qualified_name(std::string_view symbol) {
     if (error != std::errc() || length > symbol.size()) {
       break;
     }
-    if (!starts_with_any(symbol, {"_GLOBAL__N", "_INTERNAL_"})) {
+    if (!starts_with_any(symbol, {"_GLOBAL__N", "_INTERNAL"})) {
       parts.emplace_back(symbol.substr(0, length));
     }
     symbol.remove_prefix(length);
@@ -65,6 +65,18 @@ KernelSources::KernelSources(const Paths& files) {
       }
     }
   }
+}
+
+std::pair<fs::path, unsigned> KernelSources::place_of(const std::string& symbol) const {
+  for (const auto& file : defining({symbol})) {
+    const std::string text = text_of(file);
+    for (auto rest = after(text, "__global__"); !rest.empty(); rest = after(rest, "__global__")) {
+      if (has(names_in_head(rest), qualified_name(symbol).back())) {
+        return {file, 1 + static_cast<unsigned>(std::count(text.data(), rest.data(), '\n'))};
+      }
+    }
+  }
+  return {};
 }
 
 Paths KernelSources::defining(const std::set<std::string>& symbols) const {

@@ -142,6 +142,7 @@ class ProvenanceTracer {
 
   void credit(DeviceCode& own, const Piece& piece, const std::string& source,
               const std::string& compiler) {
+    own.pieces.insert(piece.fingerprint);
     if (!m_pieces->is_link_input(own.file, piece)) {
       own.add(piece.code);
     }

@@ -97,8 +97,14 @@ class PytestSuite : public Suite {
       process.timeout = timeout * static_cast<double>(ids.size() + 1);
       process.env["CUDA_CI_PYTEST_TIMEOUT"] = std::to_string(timeout);
       m_timeout = timeout;
-      all.push_back(process);
+      const bool is_urgent = std::ranges::any_of(
+          ids, [&](const auto& id) { return m_context.urgent_tests.contains(id); });
+      if (is_urgent) {
+        process.env["CUDA_CI_PYTEST_URGENT"] = m_scratch.path() / "urgent";
+      }
+      all.insert(is_urgent ? all.begin() : all.end(), process);
     }
+    write_file(m_scratch.path() / "urgent", to_text(m_context.urgent_tests));
     return all;
   }
 

@@ -78,6 +78,11 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     if os.environ.get("CUDA_CI_PYTEST_SELECTION"):
         wanted = selected_tests()
         items[:] = [item for item in items if item.nodeid in wanted]
+        if path := os.environ.get("CUDA_CI_PYTEST_URGENT"):
+            urgent = set(json.loads(Path(path).read_text(encoding="utf-8")))
+            # Whole files move, since their tests may rely on their order.
+            files = {item.path for item in items if item.nodeid in urgent}
+            items.sort(key=lambda item: item.path not in files)
         return
     for item in items:
         marker = item.get_closest_marker("gpus")

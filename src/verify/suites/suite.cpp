@@ -124,7 +124,10 @@ void ProcessSuite::drop_gpu_tests() {
 std::vector<TestProcess> ProcessSuite::processes(std::size_t /*slots*/, std::size_t /*gpus*/,
                                                  const Rerun* rerun) {
   if (rerun == nullptr) {
-    return m_tests;
+    std::vector<TestProcess> all = m_tests;
+    std::ranges::stable_partition(
+        all, [&](const TestProcess& test) { return m_context.urgent_tests.contains(test.name); });
+    return all;
   }
   const auto is_taken = [&](const TestProcess& test) {
     return !test.is_fixture() && rerun->takes(test.name);

@@ -32,6 +32,8 @@ struct SuiteContext {
 
   /// Those on which tests can run, if any. Known only just before the tests are listed.
   std::vector<Gpu> gpus;
+  /// They start first, since they launched a changed kernel last time.
+  std::set<std::string> urgent_tests;
   /// The patterns of `verify.only` that a test has matched so far.
   mutable std::set<std::string> matched_patterns;
   /// Those of `verify.labels` that no test of CTest's has.

@@ -55,7 +55,7 @@ def names_of_the_command_line(ci):
     action = yaml.safe_load((PROGRAM.parents[2] / "action.yml").read_text())
     return {
         "commands": set(re.findall(r"(?m)^  (?!eval)([a-z]+) ", ci("--help").out)),
-        "flags": set(re.findall(r"(?m)^ +(?:-\w, )?(--[\w-]+)", ci("run", "--help").out)),
+        "flags": set(re.findall(r"(?m)^ +(?:-\w, )?(--[\w-]+)", ci("run", "--help-all").out)),
         "config keys": keys_of(ci("schema").json),
         "inputs": set(action["inputs"]),
         "outputs": set(action["outputs"]),

@@ -51,6 +51,7 @@ std::string sample_for(const Option& option) {
                           {"build.time-limit", "2m"},
                           {"verify.timing-margin", "5%"},
                           {"verify.min-coverage", "5%"},
+                          {"verify.min-changed-coverage", "5%"},
                           {"verify.tests", "[{run: ./t, gpus: 2}]"},
                           {"verify.budgets", "[{spills: 0}]"},
                           {"verify.sanitizers", "[memcheck]"},

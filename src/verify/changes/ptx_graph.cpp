@@ -1,0 +1,146 @@
+#include "base/os/fingerprint.hpp"
+#include "compiler/kernel_name.hpp"
+#include "verify/changes/code_graph.hpp"
+
+namespace cudaci {
+namespace {
+
+/// A function or a variable at the top level of a module.
+struct Definition {
+  std::string name;
+  /// Without comments and line numbers.
+  std::string text;
+  bool is_function = false;
+};
+
+bool is_ptx_name_char(char c) { return is_identifier_char(c) || c == '$'; }
+
+/// The last name before the parameters, the size or the value.
+std::string defined_name(std::string_view text) {
+  if (const std::string_view rest = trim(after(before_any(text, "{="), ".func "));
+      rest.starts_with('(')) {
+    text = after(rest, ")");
+  }
+  if (contains(before_any(text, "{="), ".attribute(")) {
+    text = after(text, ")");
+  }
+  const Strings words = split(before_any(text, "([=;{"), " \t\n");
+  return words.empty() ? "" : words.back();
+}
+
+std::vector<Definition> definitions_in(std::string_view module) {
+  std::vector<Definition> definitions;
+  std::string text;
+  std::ptrdiff_t depth = 0;
+  for_each_line(module, [&](std::string_view line) {
+    line = trim(line.substr(0, line.find("//")));
+    if (line.empty() ||
+        starts_with_any(line, {".loc\t", ".loc ", ".file", ".version", ".target", ".address_size",
+                               "$L__tmp", "$L__func_", "$L__info_"})) {
+      return;
+    }
+    text.append(line).push_back('\n');
+    depth += std::ranges::count(line, '{') - std::ranges::count(line, '}');
+    if (depth > 0 || !(line.ends_with(';') || line.ends_with('}'))) {
+      return;
+    }
+    const bool is_function =
+        contains(before_any(text, "("), ".entry") || contains(before_any(text, "("), ".func");
+    const bool is_prototype = is_function && line.ends_with(';') && !text.starts_with(".extern");
+    if (!is_prototype && !text.starts_with(".section")) {
+      definitions.push_back({defined_name(text), text, is_function});
+    }
+    text.clear();
+  });
+  return definitions;
+}
+
+/// Gives each name to `rename`, and puts what that returns in its place.
+std::string with_names(std::string_view text,
+                       const std::function<std::string(std::string_view)>& rename) {
+  std::string result;
+  while (!text.empty()) {
+    const std::string_view word(text.begin(), std::ranges::find_if_not(text, is_ptx_name_char));
+    result += word.empty() ? std::string(1, text[0]) : rename(word);
+    text.remove_prefix(std::max<std::size_t>(word.size(), 1));
+  }
+  return result;
+}
+
+/// Labels and their like carry their function's number in the module.
+std::string with_stable_names(const Definition& definition,
+                              const std::function<bool(std::string_view)>& refers_to) {
+  std::map<std::string_view, std::size_t> numbers;
+  return with_names(definition.text, [&](std::string_view word) -> std::string {
+    if (word == definition.name) {
+      return "self";
+    }
+    if (word.starts_with(definition.name + "_param_")) {
+      return std::string(word.substr(definition.name.size()));
+    }
+    if (starts_with_any(word, {"$L__", "$L_", "__local_depot", "prototype_"})) {
+      return fmt::format("local{}", numbers.try_emplace(word, numbers.size()).first->second);
+    }
+    return refers_to(word) ? "used" : stable_symbol(word);
+  });
+}
+
+std::string string_in(std::string_view initialiser) {
+  std::string bytes;
+  for (const auto& number : split(before_any(after(initialiser, "{"), "}"), ",")) {
+    bytes.push_back(static_cast<char>(number_or_zero(number)));
+  }
+  return bytes;
+}
+
+}  // namespace
+
+CodeGraph read_ptx(std::string_view text) {
+  const std::vector<Definition> definitions = definitions_in(text);
+  std::map<std::string_view, std::size_t> places;
+  for (std::size_t i = 0; i < definitions.size(); ++i) {
+    places[definitions[i].name] = i;
+  }
+  CodeGraph graph{.is_relocatable = true};
+  for (const auto& definition : definitions) {
+    const std::size_t own = graph.nodes.size();
+    CodeGraph::Node& node = graph.nodes.emplace_back();
+    const std::string body = with_stable_names(definition, [&](std::string_view word) {
+      const auto place = places.find(word);
+      if (place != places.end()) {
+        node.uses.push_back(place->second);
+      }
+      return place != places.end();
+    });
+    if (body.starts_with(".extern")) {
+      node.import = definition.name;
+    } else if (starts_with_any(body, {".visible", ".weak", ".common"})) {
+      graph.exports.try_emplace(definition.name, own);
+    }
+    const bool has_body = definition.is_function && node.import.empty();
+    node.digest = fingerprint(
+        has_body ? body
+                 : describe_variable(definition.name, 0,
+                                     contains(definition.name, "$str") ? string_in(body) : body));
+    for_each_line(has_body ? body : "", [&](std::string_view line) {
+      node.instructions += line.ends_with(';') && !line.starts_with('.') ? 1U : 0U;
+    });
+    node.calls_through_pointer = contains(body, ".callprototype");
+    if (contains(before_any(body, "("), ".entry")) {
+      graph.kernels.push_back({definition.name, own});
+    } else if (has_body) {
+      graph.pointed_to.push_back(own);
+    }
+  }
+  return graph;
+}
+
+std::string ptx_of_kernel(std::string_view text, const std::string& symbol) {
+  const std::vector<Definition> definitions = definitions_in(text);
+  const auto found = std::ranges::find(definitions, symbol, &Definition::name);
+  return found == definitions.end()
+             ? ""
+             : with_stable_names(*found, [](std::string_view /*word*/) { return false; });
+}
+
+}  // namespace cudaci
