@@ -5,9 +5,12 @@ from __future__ import annotations
 import json
 import shutil
 from functools import partial
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from measure import DATA, PROGRAM, best_of, fresh, heading, row, run
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 WORK = DATA / "kernel-diff"
 PER_FILE = 500

@@ -1,6 +1,6 @@
 """Serves a folder of wheels as an index. Under /link/ all connections share 100 MB/s, and under
-/each/ every connection gets 25 MB/s. /far/ is /link/ with 30 ms before each answer, and /sent/ counts
-the bytes. Prints its port.
+/each/ every connection gets 25 MB/s. /far/ is /link/ with 30 ms before each answer.
+/sent/ counts the bytes. Prints its port.
 """  # noqa: D205
 
 from __future__ import annotations

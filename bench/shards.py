@@ -1,17 +1,20 @@
-"""Four shards, one after another, beside a cold build; and our own cost with ten times the files."""
+"""Four shards, one after another, beside a cold build; and a shard of ten times the files."""
 
 from __future__ import annotations
 
 import json
 import shutil
 import sys
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from generated_project import generate_project
 from measure import DATA, PROGRAM, TREE, fresh, heading, row, run
 
 sys.path.append(str(TREE / "tests/projects"))
 import releases
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 WORK = DATA / "shards"
 SHARDS = 4

@@ -46,12 +46,12 @@ std::string remote_storage(const CacheOptions& cache, const fs::path& ccache,
     const std::string refusal = refusal_of(entry, ccache, environment);
     if (refusal.empty()) {
       usable.push_back(read_only ? entry + "|read-only=true" : entry);
-    } else if (contains(refusal, "unknown remote storage scheme")) {
+    } else if (contains(refusal, "unknown remote storage")) {
       log::warn(
           "cache.remote: {0}: addresses are left out, since they need ccache 4.13 or later, and "
           "the "
           "helper ccache-storage-{0} on PATH; the local cache is still used",
-          after(refusal, "scheme: "));
+          before_any(entry, ":"));
     } else {
       // Its message would repeat the address.
       log::warn(

@@ -134,10 +134,12 @@ Index::Page Index::fetch_page(const std::string& project) {
       }
     }
   } catch (const Error& problem) {
-    if (page.entries.empty()) {
+    // As pip does, for a runner that has only its links.
+    if (std::ranges::all_of(m_links,
+                            [&](const Url& url) { return list_links(url).entries.empty(); })) {
       throw;
     }
-    log::info("{}; taking {} from find-links", problem.what(), project);
+    log::info("{}; looking for {} in find-links alone", problem.what(), project);
   }
   std::ranges::sort(page.entries, [](const IndexEntry& a, const IndexEntry& b) {
     return std::tie(a.wheel.version, a.file) > std::tie(b.wheel.version, b.file);

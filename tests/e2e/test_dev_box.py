@@ -110,6 +110,7 @@ def test_init_fits_the_project_and_overwrites_nothing(fake):
     assert yaml.safe_load((fake.project / "cuda-ci.yml").read_text()) == {
         "cuda-version": 13.0,
         "components": ["cublas"],
+        "link-only": True,
         "verify": {"gpu": "optional"},
     }
     mine = {"cuda-ci.yml": "arch: 90\n", ".github/workflows/cuda-ci.yml": "mine"}

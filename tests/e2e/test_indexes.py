@@ -99,5 +99,5 @@ def test_pips_certificate_and_netrc_are_used(plain, serve):
 
 
 def test_a_malformed_uv_toml_is_named(plain):
-    plain.write({"uv.toml": "\n[[index]\n"})
+    plain.write({"uv.toml": "no-index = true\n[[index]\n"})
     plain("setup", status=2).says("uv.toml:2")

@@ -28,17 +28,18 @@ def test_a_pull_request_is_compared_with_its_base_with_no_config(real, tmp_path)
     )
     base = git(real.project, "rev-parse", "HEAD")
     assert "**5 of 7 kernels changed" in run("push", 5, ref="refs/heads/main", before=base)
-    newest = git(real.project, "rev-parse", "HEAD")
+    git(real.project, "reset", "--hard", base)
     workflow = real.project / ".github/workflows/cuda-ci.yml"
     workflow.write_text(workflow.read_text().replace('"push"', '"pull_request"'))
 
-    log = run("pull_request", 96, number=1, pull_request={"base": {"sha": base}})
+    log = run("pull_request", 96, number=1)
     assert f"**5 of 7 kernels changed** since {base[:10]}" in log
     assert "Instructions of slightly on sm_80" in log
     assert "file=k.cu,line=3::work<" in log
     assert "has no baseline" not in log
-    log = run("pull_request", 5, number=1, pull_request={"base": {"sha": "f" * 40}})
-    assert f"the base, ffffffffff, has no baseline, so this compares with {newest[:10]}" in log
+    unsaved = git(real.project, "rev-parse", "HEAD")
+    log = run("pull_request", 4, number=1)
+    assert f"the base, {unsaved[:10]}, has no baseline, so this compares with {base[:10]}" in log
     assert "**no device code changed**" in log
 
 

@@ -192,7 +192,7 @@ def test_figures_are_cuobjdumps_and_the_worst_comes_first_with_its_instructions(
     worst, last = changes["changed"][0], changes["changed"][-1]
     assert worst["after"]["spills"] > worst["before"]["spills"] == 0
     assert (worst["before"]["occupancy"], worst["after"]["occupancy"]) == (100, 50)
-    assert [line[0] for line in last["diff"].splitlines() if "MOV" in line and line[0] in "-+"] == [
+    assert [line[0] for line in last["diff"].splitlines() if line[0] in "-+"] == [
         "-",
         "+",
     ]

@@ -68,7 +68,7 @@ def test_the_readmes_step_takes_the_example_to_a_verdict(system):
     copy_example("cmake", system.project)
     inputs = "CUDA_CI_INPUTS=" + json.dumps(steps[1]["with"])
     log = system("sh", "-c", '"$@" 2>&1', "-", "env", inputs, CUDA_CI, "action", "run")
-    for line in ("passed +architectures", "passed +libraries", "Verdict: not-verified"):
+    for line in ("passed +architectures", "passed +libraries", r"Verdict: passed \(build only\)"):
         assert re.search(line, log), log
 
 

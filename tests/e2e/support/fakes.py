@@ -7,6 +7,7 @@ import json
 import platform
 import tarfile
 import zipfile
+from pathlib import Path
 
 from support.harness import write
 from support.server import make_certificate
@@ -153,6 +154,7 @@ class Index:
 
 def company_mirror(serve, home):
     """An index behind its own CA and a login, which only the files in `home` tell of."""
+    home = Path(home)
     make_certificate(home / "company.pem")
     index = Index(serve(certificate=home / "company.pem")).release("13.0.2")
     login = "Basic " + base64.b64encode(b"me:s3cret").decode()
