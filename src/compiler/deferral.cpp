@@ -57,9 +57,10 @@ void Deferrals::write_placeholder(const fs::path& path, const std::set<std::stri
     text.append(k_placeholder_mark).append(id);
   }
   append_to_file(m_folder / "placeholders", fs::absolute(path).native() + '\0');
-  replace_file(path,
-               text + fmt::format(k_placeholder_script, shell_quote((m_folder / "run").native())),
-               0755);
+  replace_file(
+      path,
+      text + replace_all(k_placeholder_script, "{}", shell_quote((m_folder / "run").native())),
+      0755);
 }
 
 std::set<std::string> Deferrals::ids_in(const fs::path& path) const {

@@ -25,9 +25,9 @@ std::uint64_t slot_offset(const std::string& stamp) {
 bool shows_every_change(const fs::path& path, const FileStatus& status, std::time_t now) {
   constexpr std::time_t youngest_seconds = 2;
   constexpr std::int64_t second = 1'000'000'000;
-  // Whole seconds come from a read-only image, whose next version may give the same.
-  return now - (status.changed / second) > youngest_seconds && status.changed % second != 0 &&
-         is_on_local_disk(path);
+  // An image's files have whole seconds, and its next version may give the same.
+  return now - (status.changed / second) > youngest_seconds &&
+         (status.changed % second != 0 || !may_be_in_image(path)) && is_on_local_disk(path);
 }
 
 }  // namespace

@@ -34,9 +34,9 @@ CMAKE = cmake_project(
     "C CXX CUDA",
 )
 MAKEFILE = (
-    "program: main.o libk.a made.o\n\t$(NVCC) main.o k2.cu k3.cu made.o -L. -lk -o $@\n"
+    "program: main.o libk.a made.o\n\t$(NVCC) $(NVCC_GENCODE) main.o k2.cu k3.cu made.o -L. -lk -o $@\n"
     "libk.a: k0.o k1.o\n\tar rcs $@ $^\n"
-    "%.o: %.cu\n\t$(NVCC) -MD -c $< -o $@\n"
+    "%.o: %.cu\n\t$(NVCC) $(NVCC_GENCODE) -MD -c $< -o $@\n"
     "made.cu: generator\n\t./generator >$@\n"
     "generator: generator.o text.o\n"
     "-include *.d\n"

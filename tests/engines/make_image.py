@@ -15,6 +15,13 @@ unneeded = [
     "./var/lib/apt",
     "./var/cache",
     "lto1",
+    "*lto-dump*",
+    "*san.*",
+    "cc1",
+    "perl*",
+    "gconv",
+    "*.gold",
+    "*dwp",
 ]
 commands = [
     ["-C", system, *(f"--exclude={name}" for name in unneeded), "."],
@@ -22,7 +29,10 @@ commands = [
     [
         "-C",
         toolkit,
-        "--exclude=./bin/nvcc",
+        *(
+            f"--exclude={name}"
+            for name in ("./bin/nvcc", "cccl", "libnvvm.so*", "libnvptxcompiler*")
+        ),
         "--transform",
         r"s|nvcc\.real$|nvcc|;s|^\.|usr/local/cuda|S",
         ".",

@@ -80,7 +80,7 @@ def runner(request, image):
 
 
 def test_a_kernel_is_built_checked_and_cached_and_all_files_are_the_callers(runner):
-    runner.ci.write({"k.cu": KERNEL, "Makefile": "k.o: k.cu\n\t$(NVCC) -arch=sm_80 -c k.cu\n"})
+    runner.ci.write({"k.cu": KERNEL, "Makefile": "k.o: k.cu\n\tnvcc -arch=sm_80 -c k.cu\n"})
     first = runner("run", "--json", "--gpu", "off")
     assert (first.json["source"], first.json["verdict"], first.cache) == (
         "system",

@@ -5,6 +5,7 @@
 #include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
+#include <sys/statvfs.h>
 
 #include <cerrno>
 
@@ -84,6 +85,12 @@ bool is_on_local_disk(const std::string& path) {
          has(std::vector<std::uint32_t>{EXT4_SUPER_MAGIC, BTRFS_SUPER_MAGIC, TMPFS_MAGIC,
                                         OVERLAYFS_SUPER_MAGIC, xfs_magic, zfs_magic},
              static_cast<std::uint32_t>(file_system.f_type));
+}
+
+bool may_be_in_image(const std::string& path) {
+  struct statfs file_system{};
+  return ::statfs(path.c_str(), &file_system) != 0 || (file_system.f_flags & ST_RDONLY) != 0 ||
+         static_cast<std::uint32_t>(file_system.f_type) == OVERLAYFS_SUPER_MAGIC;
 }
 
 bool visit_entries(const std::string& folder,

@@ -49,6 +49,8 @@ std::optional<FileId> identity_of(const std::string& path);
 
 /// Whether every change to `path` goes through this kernel, as on no network file system.
 bool is_on_local_disk(const std::string& path);
+/// On a read-only mount or an overlay.
+bool may_be_in_image(const std::string& path);
 
 /// Passes each name in a folder to `visit`, the dots too. False if not all could be read.
 bool visit_entries(const std::string& folder,
