@@ -2,8 +2,8 @@ name: Stand-in for actions/download-artifact
 description: Copies artifacts from the folder STAND_IN_ARTIFACTS, all into one folder.
 inputs:
   name: {description: One artifact}
-  pattern: {description: Several}
-  merge-multiple: {description: Needed with a pattern}
+  pattern: {description: Several, default: "*"}
+  merge-multiple: {description: Needed without a name}
   path: {description: The folder}
 runs:
   using: composite

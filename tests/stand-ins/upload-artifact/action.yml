@@ -2,7 +2,7 @@ name: Stand-in for actions/upload-artifact
 description: Keeps a copy under the folder STAND_IN_ARTIFACTS. Like the real one, it leaves out hidden files.
 inputs:
   name: {description: Its name}
-  path: {description: A file or a folder}
+  path: {description: A folder or a glob of files}
   if-no-files-found: {description: Ignored}
   overwrite: {description: Ignored}
   compression-level: {description: Ignored}
@@ -15,5 +15,6 @@ runs:
       run: |
         mkdir "$STAND_IN_ARTIFACTS/$NAME"
         if [[ -d $SOURCE ]]; then SOURCE=$SOURCE/.; fi
-        cp -r "$SOURCE" "$STAND_IN_ARTIFACTS/$NAME"
+        IFS=
+        cp -r $SOURCE "$STAND_IN_ARTIFACTS/$NAME"
         find "$STAND_IN_ARTIFACTS/$NAME" -name '.*' -delete
