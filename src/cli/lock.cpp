@@ -97,7 +97,8 @@ void lock_outlines(Plan& plan, const std::vector<std::optional<Request>>& reques
     for (const auto& [platform, resolution] : entry.platforms) {
       for (const auto& wheel : resolution.packages) {
         if (lock.outlines.contains(wheel.sha256) || (is_wanted && can_be_link_only(wheel))) {
-          if ((kept[wheel.sha256] = lock.outline_of(wheel)).empty()) {
+          kept[wheel.sha256] = lock.outline_of(wheel);
+          if (kept[wheel.sha256].empty()) {
             unknown[wheel.sha256] = wheel;
           }
         }

@@ -101,7 +101,8 @@ std::optional<GitCheckout> find_git_checkout(const fs::path& folder) {
 }
 
 std::string diff_lines(std::string_view before, std::string_view after) {
-  git_diff_options options{.version = GIT_DIFF_OPTIONS_VERSION};
+  git_diff_options options;
+  git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
   options.context_lines = 2;
   const git_diff_line_cb on_line = [](const git_diff_delta* /*file*/, const git_diff_hunk* /*hunk*/,
                                       const git_diff_line* line, void* text) {
