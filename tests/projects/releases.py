@@ -77,7 +77,7 @@ PROJECTS = {
 
 def index_url() -> str:
     cache = (TREE / "build/default/CMakeCache.txt").read_text()
-    built_in = re.findall("CUDA_CI_DEFAULT_INDEX_URL:STRING=(.*)", cache)[0]
+    built_in: str = re.findall("CUDA_CI_DEFAULT_INDEX_URL:STRING=(.*)", cache)[0]
     return os.environ.get("PIP_INDEX_URL", built_in).rstrip("/")
 
 
