@@ -103,7 +103,7 @@ Plan::Plan(const Invocation& started, Settings chosen, Stages wanted)
       store(settings.store),
       compilers(environment, settings.host_compiler, store.memos() / "programs"),
       http({settings.http_timeout, settings.http_retries, settings.offline,
-            find_ca_file(environment.with(index_settings(environment)))}),
+            find_ca_file(environment, index_settings(environment)["PIP_CERT"])}),
       resolver(resolver_options(*this), store, http) {
   check_request({settings.cuda_version,
                  choose_source(settings.source, {}).installs.value_or(PackageKind::any)});

@@ -97,8 +97,9 @@ CommandLine CommandLine::parse(const Strings& typed, Secrets& secrets) {
   }
   for (const auto& word : line.operands) {
     if (word.starts_with('-')) {
-      throw usage_error(fmt::format("unknown flag '{}'", before_any(word, "=")),
-                        suggest(before_any(word, "="), flags));
+      const std::string_view flag = before_any(word, "=");
+      throw usage_error(fmt::format("unknown flag '{}'", flag),
+                        suggest(flag, flags, "see `cuda-ci --help-all`"));
     }
   }
   line.operands.insert(line.operands.end(), end != arguments.end() && *end == "--" ? end + 1 : end,

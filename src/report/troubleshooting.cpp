@@ -28,7 +28,9 @@ constexpr auto k_sections = std::to_array<std::pair<std::string_view, std::strin
 }  // namespace
 
 std::string troubleshooting_link(const Error& problem) {
-  const std::string text = problem.what() + problem.hint();
+  // A list of names to choose from says nothing of the cause.
+  const std::string text =
+      problem.what() + (problem.hint().starts_with("choose from") ? "" : problem.hint());
   const auto* const section = std::ranges::find_if(
       k_sections, [&](const auto& each) { return contains(text, each.first); });
   return fmt::format("https://github.com/{}/blob/HEAD/docs/troubleshooting.md#{}", k_repository,

@@ -55,7 +55,7 @@ def test_the_table_of_kernels_its_budgets_and_its_baseline(checked):
     checked.write({"k.cu": SPILLING.replace("tile[size]", "tile[2 * size]")})
     second = checked(
         "run", "--build-command", "nvcc -cubin -arch=sm_80 k.cu", "--verify-baseline", "base.json"
-    ).says("2048 (+1024)")
+    ).says("1024 → 2048")
     assert [row["change"] for row in second.json["kernels"]] == [{"shared": 1024}, {}]
 
 

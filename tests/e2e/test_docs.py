@@ -80,8 +80,8 @@ def run_step(reader, step):
         name: "true" if "${{" in str(value) else value
         for name, value in step.get("with", {}).items()
     }
-    if "build-import" in inputs or "build-system" in inputs:
-        inputs["stages"] = "setup"  # It builds only in that project.
+    if "build-import" in inputs or "build-system" in inputs or inputs.get("gpu") == "off":
+        inputs["stages"] = "setup"  # It passes only in a project with kernels of that kind.
     reader("action", "run", env={"CUDA_CI_INPUTS": json.dumps(inputs)})
 
 

@@ -153,6 +153,9 @@ def test_a_custom_ca_is_trusted_only_when_named(fake, serve, tmp_path):
     fake.env.update(
         CUDA_CI_INDEX_URL=Index(serve(certificate=pem)).release("13.0.2").url, PIP_CERT=None
     )
+    make_certificate(tmp_path / "other.pem")
+    fake.write({"pip.conf": f"[global]\ncert = {tmp_path}/other.pem"})
+    fake.env.update(PIP_CONFIG_FILE=fake.project / "pip.conf")
     fake("setup", status=3).says("SSL_CERT_FILE")
     fake("setup", env={"SSL_CERT_FILE": pem})
 

@@ -13,6 +13,8 @@ namespace cudaci {
 namespace {
 
 constexpr int k_most_redirects = 10;
+// More than one, since a token that another download renewed may have expired too.
+constexpr int k_most_renewals = 4;
 constexpr double k_longest_wait_seconds = 120;
 constexpr std::uint64_t k_largest_page = 64 * k_mib;
 
@@ -103,7 +105,7 @@ HttpResponse HttpClient::stream(const HttpRequest& request, const BodySink& sink
   unsigned failures = 0;
   int redirects = 0;
   std::string authorization = request.authorizer ? request.authorizer("", "") : "";
-  bool may_renew = static_cast<bool>(request.authorizer);
+  int renewals = 0;
   while (true) {
     HttpAttempt attempt{m_options, request, sink, url, authorization, delivered};
     m_transport(attempt);
@@ -121,9 +123,12 @@ HttpResponse HttpClient::stream(const HttpRequest& request, const BodySink& sink
     }
     const std::string challenge = response.header("www-authenticate");
     if (response.status == 401 && !challenge.empty() && url.origin() == request.url.origin() &&
-        std::exchange(may_renew, false)) {
-      authorization = request.authorizer(authorization, challenge);
-      continue;
+        request.authorizer && ++renewals <= k_most_renewals) {
+      const std::string refused =
+          std::exchange(authorization, request.authorizer(authorization, challenge));
+      if (authorization != refused) {
+        continue;
+      }
     }
     if (answered && !is_transient(response.status)) {
       return response;
@@ -146,7 +151,7 @@ HttpResponse HttpClient::stream(const HttpRequest& request, const BodySink& sink
     }
     url = request.url;  // The link that a redirect gave may have expired.
     redirects = 0;
-    may_renew = static_cast<bool>(request.authorizer);
+    renewals = 0;
   }
 }
 
@@ -172,11 +177,14 @@ std::optional<std::uint64_t> HttpClient::size_of(const Url& url) const {
   return response.total_size;
 }
 
-fs::path find_ca_file(const Environment& environment) {
+fs::path find_ca_file(const Environment& environment, const fs::path& configured) {
   for (const char* name : {"PIP_CERT", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"}) {
     if (environment.has(name)) {
       return environment.path(name);
     }
+  }
+  if (!configured.empty()) {
+    return environment.folder() / configured;
   }
   for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
                            "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {

@@ -108,7 +108,8 @@ class HttpClient {
   const Clock& m_clock;
 };
 
-/// The CA file that the usual variables name, else the one of this Linux distribution.
-fs::path find_ca_file(const Environment& environment);
+/// The CA file that the usual variables name, else the configured one, else that of this Linux
+/// distribution.
+fs::path find_ca_file(const Environment& environment, const fs::path& configured);
 
 }  // namespace cudaci

@@ -107,7 +107,8 @@ void for_each_line(std::string_view text, Visitor visit) {
   }
 }
 
-/// A hint for a mistyped word: the closest choices, or all of them if none is close.
-std::string suggest(std::string_view typed, const Strings& choices);
+/// A hint for a mistyped word: the closest choices. If none is close, `otherwise` or all of them.
+std::string suggest(std::string_view typed, const Strings& choices,
+                    const std::string& otherwise = {});
 
 }  // namespace cudaci

@@ -21,7 +21,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-std::string suggest(std::string_view typed, const Strings& choices) {
+std::string suggest(std::string_view typed, const Strings& choices, const std::string& otherwise) {
   constexpr std::size_t longest_compared = 64;
   const std::string word = lowercase(typed.substr(0, longest_compared));
   std::map<std::size_t, Strings> by_distance;
@@ -33,7 +33,7 @@ std::string suggest(std::string_view typed, const Strings& choices) {
     }
   }
   if (by_distance.empty()) {
-    return "choose from: " + join(choices, ", ");
+    return otherwise.empty() ? "choose from: " + join(choices, ", ") : otherwise;
   }
   return "did you mean " + join(by_distance.begin()->second, " or ") + "?";
 }
