@@ -10,7 +10,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        command: [tests/projects/run, scripts/test --slow tests/e2e/test_systems.py]
+        command: [tests/projects/run, scripts/test --slow -m slow]
     runs-on: ubuntu-24.04
     timeout-minutes: 120
     permissions:

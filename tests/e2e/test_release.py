@@ -175,6 +175,7 @@ def unpacked(package, tmp_path):
     return next(tmp_path.glob("cuda-ci-*"))
 
 
+@pytest.mark.slow
 @pytest.mark.xdist_group("package")
 def test_the_package_is_small_and_needs_only_glibc_2_28(package, unpacked):
     assert package.stat().st_size <= 15 * 2**20
@@ -197,6 +198,7 @@ def test_the_package_is_small_and_needs_only_glibc_2_28(package, unpacked):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.xdist_group("package")
 @pytest.mark.parametrize(
     "certificates",
@@ -234,6 +236,7 @@ def test_the_package_runs_over_tls_in_a_root_of_glibc_2_28_alone(
     assert "13.0.20" in (root / "cuda-ci.lock").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.xdist_group("package")
 def test_the_package_takes_a_new_project_through_and_runs_under_act(
     released, package, unpacked, tmp_path
@@ -246,6 +249,7 @@ def test_the_package_takes_a_new_project_through_and_runs_under_act(
     )
 
 
+@pytest.mark.slow
 @pytest.mark.xdist_group("package")
 def test_the_release_workflow_publishes_what_a_clone_then_installs(ci, package, serve, tmp_path):
     """Its own steps, under act. Only the long compile is replaced, by the package that it gives."""
