@@ -169,6 +169,8 @@ int run_in_container(const ContainerRequest& request, const Store& store) {
   Strings command{engine.program, "run",           "--rm",
                   "--init",       "--interactive", "--name",
                   name,           "--workdir",     request.start.folder()};
+  // Or Podman's `rm --force` waits 10 s, longer than a cancelled job is given.
+  command.emplace_back("--stop-timeout=0");
   // NCCL needs more than the usual 64 MB. Podman refuses a size for memory that is the host's.
   if (std::ranges::none_of(request.image.args, [](const std::string& word) {
         return starts_with_any(word, {"--ipc", "--shm-size"});

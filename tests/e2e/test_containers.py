@@ -327,7 +327,9 @@ def test_the_user_and_the_gpus_are_passed_as_each_engine_wants(fake, gpu):
 
 
 @pytest.mark.usefixtures("engine")
-def test_a_cancelled_run_removes_its_container(fake):
+@pytest.mark.parametrize("name", ["docker", "podman"])
+def test_a_cancelled_run_removes_its_container(fake, name):
+    fake.env.update(CUDA_CI_IMAGE_ENGINE=name)
     process = fake.start("build", "--build-command", "trap '' INT TERM; echo $$ >pid; sleep 60")
     pid = fake.project / "pid"
     wait_until(lambda: pid.exists() and pid.read_text())

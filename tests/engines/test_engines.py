@@ -145,6 +145,7 @@ def test_the_action_runs_in_a_container_job_under_act(image, tmp_path):
     ci = make_cuda_ci(tmp_path)
     inputs = {
         "binary": str(PROGRAM),
+        "source": "system",
         "gpu": "off",
         "enable-cache": "false",
         "build-command": "nvcc -arch=sm_80 -c k.cu",
