@@ -25,7 +25,9 @@ def without_places(text: str, project: Path) -> str:
         r"build/(cuda-ci/cuda-ci-python/(scikit-build|setuptools)|plain)", "build/FOLDER", text
     )
     return re.sub(
-        r"/tmp/tmp\w+", "TMP", text.replace(str(project), "PROJECT").replace("/lib64", "/lib")
+        r"/tmp/(cuda-ci-\w+/)?tmp\w+",
+        "TMP",
+        text.replace(str(project), "PROJECT").replace("/lib64", "/lib"),
     )
 
 
