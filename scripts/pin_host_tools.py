@@ -56,7 +56,7 @@ def wheel_pins(requirement: str, machine: str) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         download = ["download", "--quiet", "--no-deps", "--only-binary=:all:", "--dest", folder]
         platform = f"--platform=manylinux2014_{machine}"
-        subprocess.run([sys.executable, "-m", "pip", *download, platform, requirement], check=True)  # noqa: S603
+        subprocess.run([sys.executable, "-m", "pip", *download, platform, requirement], check=True)
         return [
             f"{wheel.name} {wheel.stat().st_size} {hashlib.sha256(wheel.read_bytes()).hexdigest()}"
             for wheel in Path(folder).iterdir()

@@ -15,7 +15,10 @@ PURE_PACKAGE = {
 }
 
 
-@pytest.mark.parametrize(("example", "module"), [("pytorch", "fused_ops"), ("jax", "jax_scale")])
+@pytest.mark.parametrize(
+    ("example", "module"),
+    [pytest.param("pytorch", "fused_ops", marks=pytest.mark.slow), ("jax", "jax_scale")],
+)
 def test_a_python_extension_builds_imports_and_rebuilds_with_all_hits(
     ci, python, tmp_path, example, module
 ):

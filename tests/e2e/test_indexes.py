@@ -94,7 +94,7 @@ def test_an_air_gapped_runner_is_served_from_its_wheels(plain, index, serve, tmp
 
 def test_pips_certificate_and_netrc_are_used(plain, serve):
     mirror = company_mirror(serve, plain.env["HOME"])
-    release_of(plain, PIP_INDEX_URL=None, PIP_CERT=None)
+    release_of(plain, PIP_INDEX_URL=None, PIP_CERT=None, SSL_CERT_FILE=None)
     assert mirror.server.asked_for("/files/")
 
 
