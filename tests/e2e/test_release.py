@@ -191,6 +191,8 @@ def test_the_package_is_small_and_needs_only_glibc_2_28(package, unpacked):
             name for name in re.findall(r"NEEDED.*\[(.*)\]", described) if not GLIBC.match(name)
         }
         assert needed <= ({path.name for path in carried} if file not in embedded else set()), file
+        run_paths = ":".join(re.findall(r"R(?:UN)?PATH.*\[(.*)\]", described)).split(":")
+        assert all(path.startswith("$ORIGIN") for path in run_paths if path), file
     licences = (unpacked / "share/doc/cuda-ci/third-party/INDEX").read_text()
     assert all(
         name in licences
