@@ -44,6 +44,13 @@ bool assembler_read_files(const fs::path& depfile, const fs::path& source) {
   });
 }
 
+/// ext4 flushes a file that is written or renamed over another.
+void remove_earlier_output(const fs::path& path) {
+  if (is_file(path) && !is_link(path)) {
+    remove_tree(path);
+  }
+}
+
 }  // namespace
 
 void CompileRecord::append_to(const fs::path& object) const {
@@ -301,11 +308,13 @@ CapturedOutput CompileJob::deliver(const CompileRecord& record, const fs::path& 
         return starts_with_any(path, {"/usr/include/", "/usr/lib/"});
       });
     }
+    remove_earlier_output(request.file);
     write_file(request.file,
                format_depfile(request.targets.empty() ? Strings{escape_for_make(m_call.output)}
                                                       : request.targets,
                               dependencies, request.with_phony_targets));
   }
+  remove_earlier_output(m_call.output);
   move_file(object, m_call.output);
   return output;
 }

@@ -6,8 +6,10 @@
 namespace cudaci::launcher {
 namespace {
 
-constexpr std::size_t k_slot_count = 32749;
 constexpr std::size_t k_fingerprint_size = 32;
+constexpr std::size_t k_slot_size = 2 * k_fingerprint_size;
+constexpr std::size_t k_bucket_size = 4 * k_slot_size;
+constexpr std::size_t k_bucket_count = 16381;
 
 std::string stamp_of(const FileStatus& status) {
   const std::array<std::int64_t, 5> numbers{static_cast<std::int64_t>(status.id.first),
@@ -16,8 +18,8 @@ std::string stamp_of(const FileStatus& status) {
   return {reinterpret_cast<const char*>(numbers.data()), sizeof numbers};
 }
 
-std::uint64_t slot_offset(const std::string& stamp) {
-  return std::hash<std::string>()(stamp) % k_slot_count * 2 * k_fingerprint_size;
+std::uint64_t bucket_offset(const std::string& stamp) {
+  return std::hash<std::string>()(stamp) % k_bucket_count * k_bucket_size;
 }
 
 /// Whether the file's next change is sure to show in its status. A young file can change again
@@ -39,14 +41,21 @@ std::string KnownContents::slot_text(const std::string& stamp, const std::string
   return contents + fingerprint(m_boot + stamp + contents);
 }
 
+std::string KnownContents::bucket_of(const std::string& stamp) const {
+  std::string bucket(k_bucket_size, '\0');
+  return m_table.read_at(bucket_offset(stamp), bucket) ? bucket : std::string(k_bucket_size, '\0');
+}
+
 std::string KnownContents::recall(const FileStatus& status) const {
   const std::string stamp = stamp_of(status);
-  std::string slot(2 * k_fingerprint_size, '\0');
-  if (!m_table.read_at(slot_offset(stamp), slot)) {
-    return {};
+  const std::string bucket = bucket_of(stamp);
+  for (std::size_t at = 0; at < k_bucket_size; at += k_slot_size) {
+    std::string contents = bucket.substr(at, k_fingerprint_size);
+    if (bucket.compare(at, k_slot_size, slot_text(stamp, contents)) == 0) {
+      return contents;
+    }
   }
-  const std::string contents = slot.substr(0, k_fingerprint_size);
-  return slot == slot_text(stamp, contents) ? contents : "";
+  return {};
 }
 
 std::string KnownContents::learn(const fs::path& path, std::time_t now) const {
@@ -61,7 +70,8 @@ std::string KnownContents::learn(const fs::path& path, std::time_t now) const {
   std::string contents = fingerprint(*text);
   if (!m_boot.empty() && shows_every_change(path, *before, now) && FileStatus::of(path) == before) {
     const std::string stamp = stamp_of(*before);
-    m_table.write_at(slot_offset(stamp), slot_text(stamp, contents));
+    const std::string newest_first = slot_text(stamp, contents) + bucket_of(stamp);
+    m_table.write_at(bucket_offset(stamp), newest_first.substr(0, k_bucket_size));
   }
   return contents;
 }

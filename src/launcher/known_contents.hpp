@@ -7,8 +7,9 @@ namespace cudaci::launcher {
 /// Fingerprints of files, remembered by inode and times, so that a header is read once and not once
 /// for each compile.
 ///
-/// The table is a file of fixed slots that all launchers share without a lock. A slot carries its
-/// own checksum, so a torn or damaged one only costs a read.
+/// The table is a file that all launchers share without a lock. A slot carries its own checksum, so
+/// a torn or damaged one only costs a read. Slots come in buckets, or two headers with one hash
+/// would push each other out in every compile.
 class KnownContents {
  public:
   explicit KnownContents(const fs::path& memos);
@@ -19,6 +20,7 @@ class KnownContents {
   std::string learn(const fs::path& path, std::time_t now) const;
 
  private:
+  std::string bucket_of(const std::string& stamp) const;
   std::string slot_text(const std::string& stamp, const std::string& contents) const;
 
   Fd m_table;

@@ -135,7 +135,9 @@ std::string_view after(std::string_view text, std::string_view marker) {
 }
 
 std::string_view before_any(std::string_view text, std::string_view characters) {
-  return text.substr(0, text.find_first_of(characters));
+  // find_first_of makes a call for each character of the text.
+  return text.substr(
+      0, characters.size() == 1 ? text.find(characters[0]) : text.find_first_of(characters));
 }
 
 bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {

@@ -38,13 +38,30 @@ TEST_CASE("a replaced file is not recalled, though its size and time are the sam
   CHECK(header.recalled().empty());
 }
 
+TEST_CASE("the headers of a large compile do not push each other out") {
+  const Header header;
+  std::vector<FileStatus> statuses;
+  for (int i = 0; i < 2000; ++i) {
+    const fs::path path = header.folder.path() / std::to_string(i);
+    write_file(path, "one");
+    header.known.learn(path, header.later);
+    statuses.push_back(FileStatus::of(path).value_or(FileStatus()));
+  }
+  const auto is_forgotten = [&](const FileStatus& status) {
+    return header.known.recall(status).empty();
+  };
+  // A bucket overflows by chance, about once in 300 runs.
+  CHECK(std::ranges::count_if(statuses, is_forgotten) < 5);
+}
+
 TEST_CASE("damage to any byte of a slot is noticed") {
   const Header header;
   write_file(header.path, "one");
   header.known.learn(header.path, header.later);
   const fs::path table = header.folder.path() / "known-contents";
   const std::string whole = read_file(table);
-  for (std::size_t at = whole.find_first_not_of('\0'); at < whole.size(); ++at) {
+  const std::size_t last = whole.find_last_not_of('\0');
+  for (std::size_t at = whole.find_first_not_of('\0'); at <= last; ++at) {
     std::string damaged = whole;
     damaged[at] = damaged[at] == '0' ? '1' : '0';
     write_file(table, damaged);
