@@ -18,11 +18,12 @@ if TYPE_CHECKING:
 
 WORK = DATA / "shards"
 SHARDS = 4
-# Every second file of ggml's CUDA folder, with its flags.
+# Every second file of ggml's CUDA folder, with its flags. fattn.cu needs ggml's own CMake files.
 GGML = """
 cmake_minimum_required(VERSION 3.22)
 project(ggml CUDA)
 file(GLOB all src/ggml-cuda/*.cu)
+list(FILTER all EXCLUDE REGEX /fattn.cu)
 list(LENGTH all count)
 math(EXPR last "${count} - 1")
 add_library(ggml OBJECT)
