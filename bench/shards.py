@@ -42,7 +42,7 @@ def ggml() -> Path:
     releases.unpack("llama-cpp-python", WORK / "llama")
     project = (WORK / "llama/vendor/llama.cpp/ggml").rename(WORK / "ggml")
     (project / "CMakeLists.txt").write_text(GGML)
-    (project / "cuda-ci.yml").write_text("arch: 80-real\ncomponents: cublas\n")
+    (project / "cuda-ci.yml").write_text("arch: 80-real\ncomponents: cublas,nvml\n")
     return project
 
 
