@@ -117,8 +117,21 @@ Plan::Plan(const Invocation& started, Settings chosen, Stages wanted)
   store.sweep();
 }
 
+Environment Plan::index_environment() const {
+  Variables main_index;
+  for (const char* name : k_main_index_variables) {
+    if (settings.env.contains(name)) {
+      main_index[name] = settings.env.at(name);
+    }
+  }
+  return without_earlier_exports(invocation.environment)
+      .with(main_index)
+      .without(settings.unset_env)
+      .in(settings.project);
+}
+
 IndexPlaces Plan::index_places() const {
-  return settings.index_url.empty() ? cudaci::index_places(environment)
+  return settings.index_url.empty() ? cudaci::index_places(index_environment())
                                     : IndexPlaces{{settings.index_url}};
 }
 

@@ -44,6 +44,8 @@ struct Plan {
   bool builds_wheels() const {
     return build_system != nullptr && build_system->output == BuildSystem::Output::wheels;
   }
+  /// `env` may name the main index. What else it tells pip and uv is for the build alone.
+  Environment index_environment() const;
   /// `index-url` alone, else what pip and uv would use.
   IndexPlaces index_places() const;
   /// Whether the project is a Python package that builds against PyTorch or runs beside it.

@@ -227,7 +227,7 @@ ContainerRequest container_request(Plan& plan) {
           plan.invocation.environment,
           plan.environment,
           folders_to_share(plan),
-          index_settings(plan.environment),
+          index_settings(plan.index_environment()),
           plan.http.options().ca_file,
           settings.verify.gpu == GpuMode::off ? Strings() : plan.gpus.listed().uuids(),
           settings.verify.lease_dir};

@@ -180,7 +180,7 @@ IndexPlaces index_places(const Environment& environment) {
   }
   // Either tool's variable wins over both tools' files.
   for (const Environment* source : {&environment, &settings}) {
-    for (const char* name : {"PIP_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL"}) {
+    for (const char* name : k_main_index_variables) {
       if (source->has(name)) {
         add_once(places.indexes, address_of(source->get(name), settings));
         return places;

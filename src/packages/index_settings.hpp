@@ -4,6 +4,10 @@
 
 namespace cudaci {
 
+/// From the strongest to the weakest.
+inline constexpr std::array k_main_index_variables{"PIP_INDEX_URL", "UV_DEFAULT_INDEX",
+                                                   "UV_INDEX_URL"};
+
 /// Where wheels come from. Each is a URL or a folder.
 struct IndexPlaces {
   /// The first that lists a name owns it, as in uv.

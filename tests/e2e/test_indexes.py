@@ -65,6 +65,20 @@ def test_an_explicit_index_serves_nothing_and_index_url_stands_alone(plain, inde
     )
 
 
+@pytest.mark.parametrize(
+    ("variable", "release"),
+    [
+        ("PIP_INDEX_URL={url}", "13.1.0"),
+        ("PIP_EXTRA_INDEX_URL={url}", "13.0.2"),
+        ("UV_INDEX={url}", "13.0.2"),
+        ("PIP_NO_INDEX=1", "13.0.2"),
+    ],
+)
+def test_env_names_the_main_index_and_the_rest_is_the_builds(plain, serve, variable, release):
+    other = Index(serve()).release("13.1.0")
+    assert release_of(plain, CUDA_CI_ENV=variable.format(url=other.url)) == release
+
+
 def test_a_refusal_never_leads_on_to_the_next_index_and_uvs_login_is_sent(plain, index, serve):
     private = Index(serve()).release("13.0.1")
     private.server.hook = lambda request: (
