@@ -9,7 +9,7 @@ namespace cudaci {
 namespace {
 
 /// Raise this whenever the same packages should give another root.
-constexpr const char* k_layout_revision = "3";
+constexpr const char* k_layout_revision = "4";
 constexpr std::uint16_t k_cuda_error_stub_library = 34;
 constexpr std::uint16_t k_nvml_error_driver_not_loaded = 9;
 
@@ -20,8 +20,11 @@ NVVMIR_LIBRARY_DIR = $(TOP)/nvvm/libdevice
 LD_LIBRARY_PATH += $(TOP)/lib:
 PATH += $(CICC_PATH):$(_HERE_):
 INCLUDES += "-I$(TOP)/$(_TARGET_DIR_)/include" $(_SPACE_)
-SYSTEM_INCLUDES += "-isystem" "$(TOP)/$(_TARGET_DIR_)/include/cccl" $(_SPACE_)
 LIBRARIES =+ $(_SPACE_) "-L$(TOP)/$(_TARGET_DIR_)/lib/stubs" "-L$(TOP)/$(_TARGET_DIR_)/lib"
+)";
+/// Only where that folder is: CMake puts it into its imported targets, and then requires it.
+constexpr std::string_view k_cccl_in_profile =
+    R"(SYSTEM_INCLUDES += "-isystem" "$(TOP)/$(_TARGET_DIR_)/include/cccl" $(_SPACE_)
 )";
 
 bool has_standard_top(std::string_view profile) {
@@ -188,7 +191,9 @@ TreeListing RootLayout::write(const fs::path& root) const {
     }
   }
   writer.make_pending_links();
-  writer.add_generated("bin/nvcc.profile", k_standard_profile);
+  writer.add_generated("bin/nvcc.profile",
+                       fmt::format("{}{}", k_standard_profile,
+                                   is_folder(root / "include/cccl") ? k_cccl_in_profile : ""));
   writer.add_unversioned_names();
   writer.add_stub("libcuda.so",
                   {"cuda.h", "cudaGL.h", "cudaEGL.h", "cudaVDPAU.h", "cudaProfiler.h"},

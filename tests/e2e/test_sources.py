@@ -14,7 +14,7 @@ from support.fakes import (
     publish_files_as_archives,
     toolkit_files,
 )
-from support.harness import PYTHON, shell, write
+from support.harness import PYTHON, TOOLS, cmake_project, shell, write
 from support.mirrors import CUDA_12, publish_cuda_12
 
 HALF_AND_BLAS = """
@@ -108,6 +108,19 @@ def test_real_cuda_12_through_a_mirror_of_the_archives(ci, serve, made_once, tmp
     )
     setup = compiles_and_links(ci, "--cuda-version", "12")
     assert (setup["source"], setup["cuda-version"]) == ("archives", "12.9.1")
+    # A recent CMake requires each include folder that nvcc names.
+    project = (
+        "find_package(CUDAToolkit)\nadd_library(k main.cu)\ntarget_link_libraries(k CUDA::cudart)"
+    )
+    ci.write({"CMakeLists.txt": cmake_project(project)})
+    ci(
+        "build",
+        "--cuda-version",
+        "12",
+        "--components",
+        "cublas",
+        env={"PATH": f"{TOOLS}/cmake/bin:{ci.env['PATH']}"},
+    )
 
 
 def test_cuda_12_takes_its_compiler_from_archives_and_its_libraries_from_wheels(
