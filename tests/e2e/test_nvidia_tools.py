@@ -61,7 +61,9 @@ def test_each_release_gets_tools_that_run(jit, release):
     result = jit("run", *words, "--verify-sanitizers", "all", status=4)
     assert [kernel["name"] for kernel in result.json["kernels"]] == ["fill"]
     # The real CUPTI loads and has the interface, and only then finds that the driver is none.
-    assert "cuptiSubscribe failed with error" in result.check("launches")["summary"]
+    # That of 13.2 crashes on finding so, also when it is called from any other program.
+    cause = "it ended with signal" if release == "13.2" else "cuptiSubscribe failed with error"
+    assert cause in result.check("launches")["summary"]
     assert {result.check(tool)["verdict"] for tool in TOOLS} == {"not-verified"}
     logs = [log.read_text() for log in (jit.project / "build/cuda-ci").glob("*/sanitizer/*.log")]
     assert [log.startswith("========= COMPUTE-SANITIZER") for log in logs] == [True] * 4

@@ -93,7 +93,10 @@ void LaunchRecorder::try_with(const fs::path& cupti, const GpuPool& pool,
       m_variables = variables;
       m_problem.clear();
     } else {
-      const std::string_view said = before_any(trim(run.output), "\n");
+      std::string said(before_any(trim(run.output), "\n"));
+      if (said.empty() && !run.status.ok()) {
+        said = "it ended with " + run.status.describe();
+      }
       m_problem =
           fmt::format("CUPTI did not report a trial launch{}{}", said.empty() ? "" : ": ", said);
     }
