@@ -232,9 +232,10 @@ def test_every_real_librarys_stub_has_its_symbols_and_loads(ci, serve, made_once
     ]
 
     def interface(path):
-        rows = [
-            line.split() for line in shell("readelf", "--dyn-syms", "--wide", path).splitlines()[3:]
-        ]
+        listing = shell("readelf", "--dyn-syms", "--wide", path)
+        # readelf names this binding only in a file that declares GNU's ABI.
+        listing = listing.replace("<OS specific>: 10", "UNIQUE")
+        rows = [line.split() for line in listing.splitlines()[3:]]
         return [
             (
                 row[7],
