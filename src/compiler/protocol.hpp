@@ -18,6 +18,7 @@ inline constexpr const char* k_cache_size_variable = "CUDA_CI_LAUNCHER_CACHE_SIZ
 inline constexpr const char* k_remote_file_variable = "CUDA_CI_LAUNCHER_REMOTE_FILE";
 inline constexpr const char* k_project_variable = "CUDA_CI_LAUNCHER_PROJECT";
 inline constexpr const char* k_toolkit_variable = "CUDA_CI_LAUNCHER_TOOLKIT";
+/// Names a folder two levels below that of all the store's entries.
 inline constexpr const char* k_memos_variable = "CUDA_CI_LAUNCHER_NOTES";
 /// Names a folder with the driver's stubs under their sonames. It is set only where there is no
 /// driver.

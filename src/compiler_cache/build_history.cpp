@@ -160,6 +160,7 @@ CacheStatistics BuildHistory::sum_up(const std::vector<CompileEvent>& events) {
     } else {
       ++statistics.uncacheable;
       ++statistics.reasons[event.reason];
+      compile.uncacheable_because = event.reason;
     }
   }
   std::ranges::stable_sort(statistics.compiles, std::greater(), &CompileTime::seconds);

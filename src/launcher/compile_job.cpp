@@ -264,7 +264,9 @@ CompileRecord CompileJob::compile(const fs::path& object) const {
   append(busy_folders, {".", m_environment.get(k_project_variable)});
   append(busy_folders, search_folders);
   std::erase(busy_folders, "");
-  ChangeWatch changes(busy_folders, toolkit_of(m_compiler, m_call, m_environment));
+  // Another job may lay out a toolkit or a GCC from the same packages meanwhile.
+  const fs::path store = memos().parent_path().parent_path();
+  ChangeWatch changes(busy_folders, store);
 
   const Stopwatch watch;
   const CapturedOutput output = run_compiler(more, scratch);

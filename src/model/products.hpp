@@ -13,6 +13,7 @@ struct CompileTime {
   bool is_hit = false;
   /// Why it missed: "src/a.h changed".
   std::string cause;
+  std::string uncacheable_because;
 };
 
 struct CacheStatistics {

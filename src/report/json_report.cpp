@@ -66,9 +66,11 @@ void add_build(Json& json, const Products& build) {
                    {"seconds-saved", cache.seconds_saved},
                    {"cold-because", cache.cold_because},
                    {"compiles", Json::array()}};
-  for (const auto& [file, seconds, is_hit, cause] : cache.compiles) {
-    json["cache"]["compiles"].push_back(
-        {{"file", file}, {"seconds", seconds}, {"hit", is_hit}, {"cause", cause}});
+  for (const auto& each : cache.compiles) {
+    json["cache"]["compiles"].push_back({{"file", each.file},
+                                         {"seconds", each.seconds},
+                                         {"hit", each.is_hit},
+                                         {"cause", each.cause}});
   }
 }
 

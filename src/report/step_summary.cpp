@@ -96,8 +96,10 @@ std::string compile_tables(const CacheStatistics& cache) {
   std::string text = "\n<details><summary>Where the time went</summary>\n" +
                      table({"Slowest files", "Compile time", "Cache"});
   for (const auto& compile : cache.compiles | std::views::take(most)) {
+    const std::string why_compiled =
+        compile.cause.empty() ? "uncacheable, since " + compile.uncacheable_because : compile.cause;
     text += row(
-        {compile.file, format_duration(compile.seconds), compile.is_hit ? "hit" : compile.cause});
+        {compile.file, format_duration(compile.seconds), compile.is_hit ? "hit" : why_compiled});
   }
   const auto causes = cache.misses_by_cause();
   text += causes.empty() ? "" : table({"Cause of misses", "Files", "The slowest"});

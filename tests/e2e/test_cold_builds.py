@@ -201,6 +201,14 @@ def test_each_miss_has_its_cause(fake, index, tmp_path):
     )
 
 
+def test_the_summary_says_why_a_file_is_uncacheable(fake, tmp_path):
+    fake.write({"a.c": 'asm(".include \\"a.s\\"");', "a.s": ""})
+    summary = tmp_path / "summary"
+    on_github = {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": summary}
+    fake("build", "--build-command", "$CC -c a.c", env=on_github)
+    assert re.search(r"\| a.c \|.*\| uncacheable, since .*assembly", summary.read_text())
+
+
 def test_a_quick_build_has_its_own_objects_and_gives_no_figures(real):
     real.write(
         {

@@ -2,7 +2,7 @@
 
 import pytest
 from support.compiler import Compiler
-from support.harness import shell
+from support.harness import shell, write
 
 
 def asking_for(header, condition=""):
@@ -61,6 +61,14 @@ def test_a_parallel_build_that_writes_beside_the_headers_is_stored(fake):
     outcome = compiler_that_meanwhile(
         fake, "touch a.o sub/a.o sub/in/a.o late/a.o late/lib/a.o", source
     )
+    assert [outcome() for _ in range(2)] == ["miss", "hit"]
+
+
+def test_a_supplied_gcc_may_be_laid_out_again_during_a_compile(fake):
+    package = write(fake.store / "v1/packages/sysroot", {"s.h": "int system;"})
+    root = write(fake.store / "v1/toolchains/gcc-14", {"other.h": ""})
+    (root / "s.h").hardlink_to(package / "s.h")
+    outcome = compiler_that_meanwhile(fake, f"ln {package}/s.h again.h", f'#include "{root}/s.h"')
     assert [outcome() for _ in range(2)] == ["miss", "hit"]
 
 
