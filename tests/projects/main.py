@@ -78,7 +78,9 @@ def audit_key(folder: Path) -> int:
     """Traces one compile of each kind of source that was built. Returns how many."""
     if place := ninja_folder(folder):
         lines = subprocess.check_output(["ninja", "-C", place, "-t", "commands"], text=True)
-    else:  # A setup.py may remove its headers at its end, so it is stopped before that.
+    else:
+        # A setup.py may remove its own files at its end, so it is stopped before that.
+        subprocess.check_call(["git", "restore", "."], cwd=folder)
         (folder.parent / f"{folder.name}.log").write_text("")
         recaching = {**os.environ, "CCACHE_RECACHE": "1"}
         place, lines = folder, run_until_it_compiles(folder, [PROGRAM, "run"], recaching)
