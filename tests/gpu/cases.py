@@ -131,7 +131,7 @@ def example_make(machine):
 
 @case(TOGETHER)
 def clean_and_graph(machine):
-    words = ("--verify-only", "clean,graph", "--verify-sanitizers", "all")
+    words = ("--verify-only", "clean", "--verify-only", "graph", "--verify-sanitizers", "all")
     return expect(machine, faults(machine, "clean", *words), '"captured"', tests="passed")
 
 
