@@ -95,7 +95,10 @@ WheelOffer::WheelOffer(Index& index, Version release, Platform platform)
     const std::string component = component_of_wheel(requirement.package);
     Requirement& pin = m_pins[component];
     pin = {requirement.package, pin.versions & requirement.versions};
-    add_once(m_whole_toolkit, component);
+    // Older releases name OpenCL for every Linux, but it was built only for x86_64.
+    if (component != "opencl" || m_platform.machine == "x86_64") {
+      add_once(m_whole_toolkit, component);
+    }
   }
 }
 

@@ -6,6 +6,7 @@ import pytest
 import yaml
 from support.fakes import (
     MACHINE,
+    WHEELS,
     Index,
     component_files,
     nccl_files,
@@ -80,6 +81,20 @@ def test_constraints_and_needs_choose_the_versions(fake, index):
     fake("setup", "--components", "cublasmp,nccl<2.29", status=2).says("nccl", ">=2.29")
     fake("setup", "--components", "nccl>=3", status=2).says("2.31.0")
     assert "cublas" in resolved(fake, "--components", "all")["components"]
+
+
+def test_all_leaves_opencl_out_on_arm_though_the_release_names_it(fake, index):
+    index.release("13.1.0")
+    index.add("nvidia-cuda-opencl", "13.1.00", {"lib/libOpenCL.so.1": "x"}, machines=["x86_64"])
+    wheels = [*WHEELS.values(), "nvidia-cuda-opencl"]
+    pins = [f'{each}==13.1.00.*; sys_platform == "linux" and extra == "all"' for each in wheels]
+    index.add("cuda-toolkit", "13.1.1", requires=pins)
+    fake("lock", "13.1", "--components", "all")
+    (locked,) = yaml.safe_load((fake.project / "cuda-ci.lock").read_text())["toolchains"]
+    assert ["opencl" in str(locked[f"linux-{each}"]) for each in ("x86_64", "aarch64")] == [
+        True,
+        False,
+    ]
 
 
 def test_a_folder_of_wheels_is_an_index(fake, index, tmp_path):
