@@ -264,9 +264,9 @@ CompileRecord CompileJob::compile(const fs::path& object) const {
   append(busy_folders, {".", m_environment.get(k_project_variable)});
   append(busy_folders, search_folders);
   std::erase(busy_folders, "");
-  // Another job may lay out a toolkit or a GCC from the same packages meanwhile.
+  // Another job may link the same files meanwhile: the store for another root, or uv for a venv.
   const fs::path store = memos().parent_path().parent_path();
-  ChangeWatch changes(busy_folders, store);
+  ChangeWatch changes(busy_folders, {store, toolkit_of(m_compiler, m_call, m_environment)});
 
   const Stopwatch watch;
   const CapturedOutput output = run_compiler(more, scratch);

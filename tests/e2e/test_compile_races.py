@@ -2,7 +2,7 @@
 
 import pytest
 from support.compiler import Compiler
-from support.harness import shell, write
+from support.harness import link_tree, shell, write
 
 
 def asking_for(header, condition=""):
@@ -64,9 +64,14 @@ def test_a_parallel_build_that_writes_beside_the_headers_is_stored(fake):
     assert [outcome() for _ in range(2)] == ["miss", "hit"]
 
 
-def test_a_supplied_gcc_may_be_laid_out_again_during_a_compile(fake):
-    package = write(fake.store / "v1/packages/sysroot", {"s.h": "int system;"})
-    root = write(fake.store / "v1/toolchains/gcc-14", {"other.h": ""})
+@pytest.mark.parametrize("owner", ["a supplied GCC", "a toolkit in place"])
+def test_installed_headers_may_gain_hard_links_during_a_compile(fake, tmp_path, real_root, owner):
+    package = write(tmp_path / "package", {"s.h": "int system;"})
+    if owner == "a supplied GCC":
+        root = write(fake.store / "v1/toolchains/gcc-14", {"other.h": ""})
+    else:
+        root = link_tree(real_root, tmp_path / "cuda")
+        fake.env.update(CUDA_CI_SOURCE="system", CUDA_HOME=root)
     (root / "s.h").hardlink_to(package / "s.h")
     outcome = compiler_that_meanwhile(fake, f"ln {package}/s.h again.h", f'#include "{root}/s.h"')
     assert [outcome() for _ in range(2)] == ["miss", "hit"]

@@ -23,7 +23,7 @@ void wait_for_tick_after(const timespec& moment) {
 
 }  // namespace
 
-ChangeWatch::ChangeWatch(const Strings& folders, fs::path linked)
+ChangeWatch::ChangeWatch(const Strings& folders, Strings linked)
     : m_linked(std::move(linked)), m_events(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {
   for (const auto& folder : folders) {
     watch(fs::absolute(folder));
@@ -96,7 +96,8 @@ bool ChangeWatch::is_steady_entry(const fs::path& path) {
   const bool exists = ::lstat(path.c_str(), &status) == 0;
   if (exists && !S_ISDIR(status.st_mode)) {
     const bool may_be_linked_anew =
-        status.st_nlink > 1 && is_within(path, m_linked) && !is_after_start(status.st_mtim);
+        status.st_nlink > 1 && !is_after_start(status.st_mtim) &&
+        std::ranges::any_of(m_linked, [&](const auto& top) { return is_within(path, top); });
     if (is_after_start(status.st_ctim) && !may_be_linked_anew) {
       return false;
     }

@@ -16,7 +16,7 @@ class ChangeWatch {
  public:
   /// Starts now, and watches `folders` and those above them. Files under `linked` may gain hard
   /// links meanwhile, as they do when the store lays out another root.
-  ChangeWatch(const Strings& folders, fs::path linked);
+  ChangeWatch(const Strings& folders, Strings linked);
 
   /// True if one of `paths`, or a folder or link on the way to it, may have been written, created,
   /// moved or removed. A folder counts by its identity, and not by what it holds.
@@ -29,7 +29,7 @@ class ChangeWatch {
   bool is_steady(const fs::path& path);
   bool is_steady_entry(const fs::path& path);
 
-  fs::path m_linked;
+  Strings m_linked;
   timespec m_started{};
   Fd m_events;
   /// By folder, inotify's number for it.

@@ -8,7 +8,7 @@ namespace {
 /// A project whose top and `listed` are watched from the moment that it is made.
 class WatchedProject {
  public:
-  WatchedProject() : m_watch(fill_and_list(m_folder.path()), m_folder.path() / "new") {}
+  WatchedProject() : m_watch(fill_and_list(m_folder.path()), {m_folder.path() / "new"}) {}
 
   fs::path operator/(const char* name) const { return m_folder.path() / name; }
   bool changed(const char* name) { return m_watch.saw_change({*this / name}); }
