@@ -15,6 +15,8 @@ PURE_PACKAGE = {
 }
 
 
+# Not beside a test that makes hard links to these headers, which counts as a change.
+@pytest.mark.xdist_group("python-headers")
 @pytest.mark.parametrize(
     ("example", "module"),
     [pytest.param("pytorch", "fused_ops", marks=pytest.mark.slow), ("jax", "jax_scale")],

@@ -88,6 +88,7 @@ def test_shards_on_other_machines_leave_the_final_build_no_miss(real, python, tm
 
 
 @pytest.mark.slow
+@pytest.mark.xdist_group("python-headers")
 def test_a_pytorch_extension_is_shared_out_and_a_lost_shard_is_made_up(ci):
     setup = f"""
         from setuptools import setup

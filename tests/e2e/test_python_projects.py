@@ -41,6 +41,7 @@ def publish_wheel(folder, name, version):
         wheel.writestr(f"{info}/RECORD", "")
 
 
+@pytest.mark.xdist_group("python-headers")
 def test_init_and_run_build_a_pytorch_extension_with_its_own_wheels_from_any_environment(
     ci, tmp_path
 ):
