@@ -95,10 +95,11 @@ bool ChangeWatch::is_steady_entry(const fs::path& path) {
   struct stat status{};
   const bool exists = ::lstat(path.c_str(), &status) == 0;
   if (exists && !S_ISDIR(status.st_mode)) {
-    const bool may_be_linked_anew =
-        status.st_nlink > 1 && !is_after_start(status.st_mtim) &&
-        std::ranges::any_of(m_linked, [&](const auto& top) { return is_within(path, top); });
-    if (is_after_start(status.st_ctim) && !may_be_linked_anew) {
+    const auto may_be_linked_anew = [&] {
+      return status.st_nlink > 1 && !is_after_start(status.st_mtim) &&
+             std::ranges::any_of(m_linked, [&](const auto& top) { return is_within(path, top); });
+    };
+    if (is_after_start(status.st_ctim) && !may_be_linked_anew()) {
       return false;
     }
     std::error_code gone;
