@@ -9,7 +9,7 @@ pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libcurl libcrypto libisal l
 find_library(ARCHIVE_LIBRARY NAMES libarchive.a archive REQUIRED)
 find_path(ARCHIVE_INCLUDE_DIR archive.h REQUIRED)
 set(archive_libraries ${ARCHIVE_LIBRARY})
-foreach(name iconv nettle)  # Which of these it needs depends on who built it.
+foreach(name bz2 iconv nettle)  # Which of these it needs depends on who built it.
   find_library(${name}_LIBRARY ${name})
   if(${name}_LIBRARY)
     list(APPEND archive_libraries ${${name}_LIBRARY})

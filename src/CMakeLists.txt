@@ -24,7 +24,7 @@ folder(4 base/net USES base/text base/os base/formats base/archive)
 folder(4 compiler USES base/text base/os model)
 folder(5 config USES base/text base/os base/formats model)
 folder(5 gpu USES base/text base/os base/formats model)
-folder(5 launcher USES base/text base/os compiler)
+folder(5 launcher USES base/text base/os model compiler)
 folder(5 machine USES base/text base/os model compiler)
 folder(5 packages USES base/text base/os base/formats base/archive model base/net)
 folder(5 project USES base/text base/os base/formats model base/archive compiler)
@@ -34,7 +34,8 @@ folder(6 compiler_cache USES base/text base/os model compiler base/net store)
 folder(6 toolchain USES base/text base/os base/formats model base/archive compiler base/net packages machine gpu
        store)
 folder(7 environment USES base/os model base/archive compiler machine compiler_cache)
-folder(8 builders USES base/text base/os base/formats model compiler machine packages project compiler_cache environment)
+folder(8 builders USES base/text base/os base/formats model base/archive compiler launcher machine packages project
+       compiler_cache environment)
 folder(8 bundle USES base/text base/os base/formats model compiler project toolchain)
 folder(8 container USES base/os model packages gpu store)
 folder(8 report USES base/text base/os model compiler environment)
@@ -46,7 +47,7 @@ folder(10 verify/kernels USES base/text base/os base/formats model base/archive 
        verify/binaries verify/suites)
 folder(10 verify/sanitizer USES base/text base/os project gpu verify/suites)
 folder(11 verify USES base/os compiler project verify/changes verify/binaries verify/suites verify/sanitizer verify/kernels)
-folder(12 app USES base/os model compiler config machine project toolchain bundle builders report container verify/suites
+folder(12 app USES base/os model compiler config machine project store toolchain bundle builders report container verify/suites
        verify)
 folder(13 cli USES base/text base/os compiler machine project gpu compiler_cache toolchain bundle report builders
        verify/kernels verify/changes app)

@@ -1,19 +1,24 @@
-#include "app/pipeline.hpp"
+#include "app/folder_lock.hpp"
+
 #include "base/os/fingerprint.hpp"
 #include "base/os/log.hpp"
+#include "model/products.hpp"
 
 namespace cudaci {
 
 BuildFolderLock::BuildFolderLock(const fs::path& folder, const Store& store,
-                                 const Environment& environment) {
+                                 const Environment& environment, Place place) {
   // A run that a build or a test starts would wait for its own parent.
   if (environment.get(k_build_folder_variable) == folder.native()) {
     return;
   }
   // One outlasts a build that removes its folder, and one holds between runs with different stores.
-  Paths files{folder / ".cuda-ci-lock"};
+  Paths files;
   if (is_writable(store.memos())) {
-    files.insert(files.begin(), store.memos() / "builds" / short_fingerprint({folder}));
+    files.push_back(store.memos() / "builds" / short_fingerprint({folder}));
+  }
+  if (place == Place::store_and_folder) {
+    files.push_back(BuildLayout{folder}.lock());
   }
   for (const auto& file : files) {
     auto lock = FileLock::try_acquire(file);

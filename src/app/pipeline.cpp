@@ -1,30 +1,12 @@
 #include "app/pipeline.hpp"
 
 #include "base/os/log.hpp"
-#include "base/os/system.hpp"
 #include "builders/python_setup.hpp"
-#include "model/link_only.hpp"
-#include "project/project_files.hpp"
-#include "report/github.hpp"
+#include "builders/rebuild.hpp"
 #include "toolchain/requirements.hpp"
 
 namespace cudaci {
 namespace {
-
-std::string build_summary(const Products& build) {
-  const CacheStatistics& cache = build.cache;
-  return cache.hits + cache.misses + cache.uncacheable > 0 ? "compiler cache: " + cache.describe()
-                                                           : "it succeeded";
-}
-
-bool has_called_a_stub(const Checks& checks) {
-  return std::ranges::any_of(checks, [](const Check& check) {
-    return contains(check.summary, stub_mark()) ||
-           std::ranges::any_of(check.cases, [](const CaseResult& each) {
-             return contains(each.output, stub_mark());
-           });
-  });
-}
 
 Compiling compiling_in(const Plan& plan) {
   if (plan.is_prebuilt()) {
@@ -35,20 +17,14 @@ Compiling compiling_in(const Plan& plan) {
 
 }  // namespace
 
-Pipeline::Pipeline(const Invocation& invocation, Settings settings, Stages stages, Report& report)
-    : m_report(report) {
-  // A shard checks nothing, and has done its job all the same.
-  if (settings.build.shard && stages.build) {
-    settings.verify.gpu = GpuMode::optional;
-  }
-  m_report.verifies = stages.verify;
-  m_report.gpu_mode = settings.verify.gpu;
-  m_plan = std::make_unique<Plan>(invocation, std::move(settings), stages);
-}
+Pipeline::Pipeline(const Invocation& invocation, Settings settings, Stages stages)
+    : m_plan(std::make_unique<Plan>(invocation, std::move(settings), stages)) {}
 
 void Pipeline::lock_build_folder() {
+  using Place = BuildFolderLock::Place;
   if (!m_lock) {
-    m_lock.emplace(plan().build_folder(), plan().store, plan().environment);
+    m_lock.emplace(plan().build_folder(), plan().store, plan().environment,
+                   plan().is_shard() ? Place::store : Place::store_and_folder);
   }
 }
 
@@ -60,15 +36,14 @@ void Pipeline::fetch_prebuilt_once() {
   }
 }
 
-const Settings& Pipeline::settle_settings() {
+void Pipeline::adopt_config_of_bundle(const SettingsReader& read_settings) {
   if (plan().settings.config.empty()) {
     fetch_prebuilt_once();
   }
   if (!m_prebuilt || !m_prebuilt->bundle || m_prebuilt->bundle->config.empty()) {
-    return plan().settings;
+    return;
   }
-  Settings settings = plan().invocation.read_settings(m_prebuilt->bundle->config);
-  settings.verify.history = plan().settings.verify.history;
+  Settings settings = read_settings(m_prebuilt->bundle->config);
   // What it reads is in the bundle, and what it writes goes here.
   fs::path& baseline = settings.verify.baseline;
   if (const fs::path carried =
@@ -76,42 +51,36 @@ const Settings& Pipeline::settle_settings() {
       !baseline.empty() && !is_present(baseline) && is_file(carried)) {
     baseline = carried;
   }
-  m_report.gpu_mode = settings.verify.gpu;
   m_plan = std::make_unique<Plan>(plan().invocation, std::move(settings), plan().stages);
-  return plan().settings;
 }
 
-bool Pipeline::gpu_allows_start() {
-  if (!plan().stages.verify || !plan().stages.build ||
-      plan().settings.verify.gpu != GpuMode::required) {
-    return true;
-  }
-  const auto missing = missing_gpu(plan().gpus);
+std::optional<Check> Pipeline::missing_gpu() {
+  auto missing = cudaci::missing_gpu(plan().gpus);
   if (!missing) {
-    return true;
+    return missing;
   }
   // A mistake in the request is the user's to mend on any runner, so it is told first.
   try {
     if (const auto request = plan().is_prebuilt() ? std::nullopt : packages_request(plan())) {
-      plan().resolver.resolve(*request);
+      m_plan->resolver.resolve(*request);
     }
   } catch (const Error& problem) {
     if (problem.code() == ExitCode::usage) {
       throw;
     }
   }
-  m_report.verification.checks.push_back(*missing);
-  return false;
+  return missing;
 }
 
-Toolchain Pipeline::obtain_toolchain() {
+Toolchain Pipeline::obtain_toolchain(Libraries libraries) {
   Plan& plan = *m_plan;
   const Bundle* bundle = m_prebuilt && m_prebuilt->bundle ? &*m_prebuilt->bundle : nullptr;
   Toolchain toolchain;
   if (bundle != nullptr && choose_source(plan.settings.source, {}).installs) {
     toolchain = install_run_time(*bundle, plan.store, plan.resolver);
   } else {
-    const ToolchainRequest request = toolchain_request(plan);
+    ToolchainRequest request = toolchain_request(plan);
+    request.link_only = request.link_only && libraries == Libraries::as_asked;
     toolchain =
         complete_toolchain(request.source.obtain(request, plan.store, plan.resolver), request,
                            plan.compilers, plan.tools, plan.gpus, plan.store, compiling_in(plan));
@@ -123,7 +92,7 @@ Toolchain Pipeline::obtain_toolchain() {
   return toolchain;
 }
 
-const Setup& Pipeline::set_up() {
+Setup Pipeline::set_up(Libraries libraries) {
   fetch_prebuilt_once();
   const BuildRequest build =
       build_request(plan());  // Refuses an unknown preset before any download.
@@ -133,14 +102,20 @@ const Setup& Pipeline::set_up() {
     Annotations none;
     system->prepare({build, Toolchain(), plan().environment, system_processes(), none});
   }
-  Toolchain toolchain = obtain_toolchain();
+  Toolchain toolchain = obtain_toolchain(libraries);
   const EnvironmentRequest request =
-      environment_request(plan(), toolchain, m_prebuilt && !m_prebuilt->output.wheels.empty());
+      environment_request(*m_plan, toolchain, m_prebuilt && !m_prebuilt->output.wheels.empty());
   toolchain.supplied = plan().tools.supplied();
-  return m_report.setup.emplace(set_up_environment(request, toolchain, plan().store));
+  return set_up_environment(request, toolchain, plan().store);
 }
 
-Products Pipeline::obtain_products(const Setup& setup) {
+Products Pipeline::obtain_products(const Setup& setup, Annotations& annotations) {
+  if (plan().stages.build || is_folder(plan().build_folder())) {
+    lock_build_folder();
+  }
+  if (!setup.toolchain.stubs.empty() && !m_stub_listener) {
+    m_stub_listener.emplace(plan().build_folder());
+  }
   const BuildRequest request = build_request(plan());
   if (m_prebuilt) {
     log::info("Taking {} in place of a build", m_prebuilt->bundle ? "a bundle" : "prebuilt wheels");
@@ -155,102 +130,41 @@ Products Pipeline::obtain_products(const Setup& setup) {
   const bool is_named = plan().settings.build_system == system.name;
   const std::string name = is_named || system.family.empty() ? system.name : system.family;
   if (!plan().stages.build) {
-    return find_earlier_build(system, name, request, setup.toolchain);
+    return find_earlier_build(system, name, request, setup);
   }
   log::heading("Build");
   log::info("Building with {}, because of {}", name == "none" ? "no build system" : name,
             plan().build_system_cause);
-  Products products = build_project(system, name, request, setup, m_report.annotations);
-  if (!plan().settings.bundle.empty() && products.shard_summary.empty()) {
-    write_bundle(bundle_request(plan(), setup), setup.toolchain, products);
-  }
-  return products;
+  return build_project(system, name, request, setup, annotations);
 }
 
-void Pipeline::build_and_verify() {
-  const bool has_stubs = !m_report.setup.value().toolchain.stubs.empty();
-  try {
-    run_stages();
-    if (!has_stubs || !has_called_a_stub(m_report.verification.checks)) {
-      return;
-    }
-  } catch (const Error& problem) {
-    if (!has_stubs || !contains(problem.what(), stub_mark())) {
-      throw;
-    }
-  }
-  log::warn(
-      "the project runs code of a library, so it starts over with the real ones; set link-only to "
-      "false");
-  plan().settings.link_only = false;
-  m_report.verification = {};
-  m_report.annotations.clear();
-  set_up();
-  run_stages();
+void Pipeline::write_bundle(const Setup& setup, const Products& products) {
+  cudaci::write_bundle(bundle_request(plan(), setup), setup.toolchain, products);
 }
 
-void Pipeline::run_stages() {
-  const Stages stages = plan().stages;
-  if (!stages.build && !stages.verify) {
-    return;
+std::optional<Check> Pipeline::check_imports(const Setup& setup, const Products& products) {
+  const Settings& settings = plan().settings;
+  if (settings.imports.empty()) {
+    return std::nullopt;
   }
-  const Setup& setup = m_report.setup.value();
-  if (stages.build || is_folder(plan().build_folder())) {
-    lock_build_folder();
-  }
-  const Products& build = m_report.build.emplace(obtain_products(setup));
-  Checks& checks = m_report.verification.checks;
-  if (!build.shard_summary.empty()) {
-    m_report.verifies = true;
-    return checks.push_back({"build", Verdict::not_verified, build.shard_summary,
-                             "a build without build.shard finishes it, and is verified"});
-  }
-  if (stages.verify) {
-    log::heading("Verify");
-    if (stages.build && !m_prebuilt) {
-      checks.push_back({.name = "build", .summary = build_summary(build)});
-    }
-    verify_build(verify_request(plan(), setup, build), plan().gpus, m_report.verification);
-    return;
-  }
-  const BinaryScope scope{.store = plan().settings.store, .imports = plan().settings.imports};
-  const Environment environment = setup.exports.environment();
-  const BinaryRequest request{plan().settings.verify, scope, setup.toolchain, build, environment,
-                              plan().python};
-  if (!setup.toolchain.stubs.empty() && !build.wheels.empty()) {
-    const TemporaryFolder unpacked;
-    binaries_in_wheels(build.wheels, unpacked.path());
-    checks.push_back(check_wheels(request, unpacked.path()));
-  }
-  if (!scope.imports.empty()) {
-    checks.push_back(check_imports(request, plan().gpus));
-  }
+  const BinaryScope scope{.store = settings.store, .imports = settings.imports};
+  return cudaci::check_imports({.options = settings.verify,
+                                .scope = scope,
+                                .toolchain = setup.toolchain,
+                                .build = products,
+                                .environment = setup.exports.environment(),
+                                .python = plan().python},
+                               plan().gpus);
 }
 
-bool belongs_in_image(const Invocation& invocation, const Settings& settings) {
-  return !settings.image.name.empty() && !invocation.environment.has(k_in_image_variable);
+void Pipeline::verify(const Setup& setup, const Products& products, Verification& verification) {
+  verify_build(verify_request(*m_plan, setup, products), plan().gpus, verification);
 }
 
-int run_in_image(const Invocation& invocation, const Settings& settings) {
-  Plan plan(invocation, settings);
-  return run_in_container(container_request(plan), plan.store);
-}
-
-void attempt(Report& report, const std::function<void()>& work) {
-  try {
-    if (!report.error) {
-      work();
-    }
-  } catch (const std::exception& problem) {
-    report.error = as_error(problem);
+void Pipeline::distrust_build() {
+  if (plan().stages.build && !plan().is_shard()) {
+    distrust_last_build({plan().build_folder()});
   }
-}
-
-void run_and_show(const Invocation& invocation, Report& report, const std::function<void()>& work) {
-  const CommandsStopped stopped(invocation.environment);
-  attempt(report, work);
-  report.mask(invocation.secrets);
-  show_report(report);
 }
 
 }  // namespace cudaci

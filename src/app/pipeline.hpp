@@ -1,55 +1,43 @@
 #pragma once
 
+#include "app/driver.hpp"
+#include "app/folder_lock.hpp"
 #include "app/plan.hpp"
-#include "report/report.hpp"
+#include "base/os/stub_listener.hpp"
 
 namespace cudaci {
 
-/// Keeps other runs out of a build folder, which it makes. It waits for one that is in there.
-class BuildFolderLock {
+/// The real stages, each with its request from the plan.
+class Pipeline : public StageRunner {
  public:
-  BuildFolderLock(const fs::path& folder, const Store& store, const Environment& environment);
+  /// Reads the settings, with this file as the config of a project that has none.
+  using SettingsReader = std::function<Settings(const fs::path& fallback_config)>;
+
+  Pipeline(const Invocation& invocation, Settings settings, Stages stages);
+
+  /// If the project has no config and takes a bundle, fetches that and reads the settings again,
+  /// with the bundle's config. Nothing else may have been called.
+  void adopt_config_of_bundle(const SettingsReader& read_settings);
+  const Plan& plan() const { return *m_plan; }
+
+  std::optional<Check> missing_gpu() override;
+  Setup set_up(Libraries libraries) override;
+  Products obtain_products(const Setup& setup, Annotations& annotations) override;
+  void write_bundle(const Setup& setup, const Products& products) override;
+  std::optional<Check> check_imports(const Setup& setup, const Products& products) override;
+  void verify(const Setup& setup, const Products& products, Verification& verification) override;
+  bool was_stub_called() override { return m_stub_listener && m_stub_listener->heard_a_call(); }
+  void distrust_build() override;
 
  private:
-  std::vector<FileLock> m_locks;
-};
-
-/// The way through the stages, for the commands and the action alike.
-class Pipeline {
- public:
-  Pipeline(const Invocation& invocation, Settings settings, Stages stages, Report& report);
-
-  Plan& plan() { return *m_plan; }
-
-  /// The settings that hold from here on. Where the project has no config, a bundle's is read.
-  const Settings& settle_settings();
-  /// False if a GPU is required and there is none, in which case nothing is worth starting.
-  bool gpu_allows_start();
-  const Setup& set_up();
-  /// If that calls a link-only stub, it is done again with the real libraries.
-  void build_and_verify();
-
- private:
-  void run_stages();
   void lock_build_folder();
   void fetch_prebuilt_once();
-  Toolchain obtain_toolchain();
-  Products obtain_products(const Setup& setup);
+  Toolchain obtain_toolchain(Libraries libraries);
 
-  Report& m_report;
   std::unique_ptr<Plan> m_plan;
   std::optional<BuildFolderLock> m_lock;
   std::optional<Prebuilt> m_prebuilt;
+  std::optional<StubListener> m_stub_listener;
 };
-
-/// True if `image` is set, and this is not yet its inside.
-bool belongs_in_image(const Invocation& invocation, const Settings& settings);
-/// Starts cuda-ci there in the same way, and gives its status.
-int run_in_image(const Invocation& invocation, const Settings& settings);
-
-/// Runs `work` unless the report has an error, and turns what it throws into that.
-void attempt(Report& report, const std::function<void()>& work);
-/// The same, and then shows the report.
-void run_and_show(const Invocation& invocation, Report& report, const std::function<void()>& work);
 
 }  // namespace cudaci

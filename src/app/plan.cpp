@@ -93,10 +93,12 @@ Plan::Plan(const Invocation& started, Settings chosen, Stages wanted)
     : invocation(started),
       settings(std::move(chosen)),
       stages(wanted),
-      environment(without_earlier_exports(started.environment)
-                      .with(settings.env)
-                      .without(settings.unset_env)
-                      .in(settings.project)),
+      environment(
+          without_earlier_exports(started.environment)
+              .with(settings.env)
+              .without(settings.unset_env)
+              .without({k_inputs_variable})  // It may hold secrets that no build should see.
+              .in(settings.project)),
       source_root(find_git_root(settings.project).value_or(settings.project)),
       python{settings.python, environment},
       gpus(environment, settings.verify.lease_dir, settings.verify.slots),

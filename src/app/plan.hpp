@@ -21,8 +21,8 @@ struct Plan {
 
   Stopwatch watch;
   Invocation invocation;
-  Settings settings;
-  Stages stages;
+  const Settings settings;
+  const Stages stages;
   /// The user's, in the project's folder, without what an earlier cuda-ci exported.
   Environment environment;
   /// The checkout's root, or else the project.
@@ -41,6 +41,7 @@ struct Plan {
   HostTools tools{store, resolver};
 
   bool is_prebuilt() const { return !settings.prebuilt.empty() && (stages.build || stages.verify); }
+  bool is_shard() const { return settings.build.shard && stages.build; }
   bool builds_wheels() const {
     return build_system != nullptr && build_system->output == BuildSystem::Output::wheels;
   }

@@ -76,6 +76,16 @@ Strings repeat_arguments(const GivenValues& given) {
   return arguments;
 }
 
+Paths remote_cache_folders(const Settings& settings) {
+  Paths folders;
+  for (const auto& remote : split(settings.cache.remote, " \n")) {
+    if (remote.starts_with("file:")) {
+      folders.push_back(Url::parse(before_any(remote, "|")).local_path());
+    }
+  }
+  return folders;
+}
+
 Paths folders_to_share(const Plan& plan) {
   const Settings& settings = plan.settings;
   const Environment& environment = plan.environment;
@@ -94,8 +104,8 @@ Paths folders_to_share(const Plan& plan) {
   }
   Strings places = plan.index_places().all();
   append(places, {settings.archives_url, settings.conda_url, settings.prebuilt});
-  for (const auto& remote : split(settings.cache.remote, " \n")) {
-    places.emplace_back(before_any(remote, "|"));
+  for (const auto& folder : remote_cache_folders(settings)) {
+    places.push_back(folder);
   }
   for (const auto& place : places) {
     const fs::path path =
@@ -156,24 +166,26 @@ BuildRequest build_request(const Plan& plan) {
   for (auto& [name, value] : env) {
     value = plan.invocation.secrets.mask(value);
   }
-  return {settings.build,
-          settings.bazel,
-          settings.verify.kernels,
-          settings.project,
-          plan.source_root,
-          plan.build_folder(),
-          settings.store,
-          settings.components,
-          env,
-          settings.unset_env,
-          plan.python,
-          index_variables(settings),
-          settings.offline,
-          settings.cuda_version == "torch",
-          plan.stages.verify,
-          settings.cache.shards,
-          plan.invocation.secrets,
-          plan.watch};
+  return {.options = settings.build,
+          .bazel = settings.bazel,
+          .kernels = settings.verify.kernels,
+          .project = settings.project,
+          .source_root = plan.source_root,
+          .folder = plan.build_folder(),
+          .store = settings.store,
+          .compiler_cache = plan.cache_folder(),
+          .components = settings.components,
+          .env = env,
+          .unset_env = settings.unset_env,
+          .python = plan.python,
+          .installer_variables = index_variables(settings),
+          .offline = settings.offline,
+          .needs_torch = settings.cuda_version == "torch",
+          .is_verified = plan.stages.verify,
+          .remote_cache_folders = remote_cache_folders(settings),
+          .shard_caches = settings.cache.shards,
+          .secrets = plan.invocation.secrets,
+          .watch = plan.watch};
 }
 
 BundleRequest bundle_request(const Plan& plan, const Setup& setup) {

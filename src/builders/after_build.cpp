@@ -9,7 +9,7 @@ namespace {
 /// By path, with the change stamp of each.
 std::map<fs::path, std::string> wheels_around(const BuildRunner& runner) {
   Paths files = project_files(runner.project(), {runner.request.store, runner.folder()});
-  append(files, project_files(runner.folder(), {runner.folder() / "cuda-ci-python"}));
+  append(files, project_files(runner.folder(), {runner.layout().python()}));
   std::map<fs::path, std::string> wheels;
   for (const auto& file : files) {
     if (file.extension() == ".whl" && is_file(file)) {
@@ -30,7 +30,7 @@ void run_after_build(const BuildRunner& runner, Products& output) {
     return;
   }
   const auto before = wheels_around(runner);
-  const fs::path built = runner.folder() / "cuda-ci-wheels";
+  const fs::path built = runner.layout().wheels();
   runner.run_scripts("build.after", runner.options().after, {{"CUDA_CI_WHEELS", built}});
 
   // Of one package's, the last that was written: a command may repair it, and the next move it.

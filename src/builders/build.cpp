@@ -2,11 +2,15 @@
 
 #include "base/os/log.hpp"
 #include "base/text/units.hpp"
+#include "builders/build_area.hpp"
 #include "builders/build_system.hpp"
+#include "builders/final_facts.hpp"
 #include "builders/python_setup.hpp"
+#include "builders/rebuild.hpp"
 #include "builders/shard.hpp"
-#include "builders/unit_ledger.hpp"
+#include "builders/stub_copies.hpp"
 #include "compiler/protocol.hpp"
+#include "launcher/kept_objects.hpp"
 #include "project/build_folder.hpp"
 #include "project/git.hpp"
 #include "project/outside_cuda.hpp"
@@ -19,8 +23,8 @@ using Output = BuildSystem::Output;
 constexpr std::size_t k_most_causes = 8;
 
 /// A build may start what it has built, as CMake does to list GoogleTest's tests.
-Environment build_environment(const Exports& exports) {
-  Environment environment = with_driver_stubs(exports.environment());
+Environment build_environment(const Setup& setup) {
+  Environment environment = with_driver_stubs(setup.build_environment);
   for (const char* name : {"CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER"}) {
     if (!environment.has(name)) {
       environment.unset(name);  // Even an empty one would enter CMake's cache.
@@ -28,8 +32,6 @@ Environment build_environment(const Exports& exports) {
   }
   return environment;
 }
-
-using Compiles = std::vector<CompileEvent>;
 
 /// A shell's pipe, or a `|| true`, hides a compiler's failure from the build tool.
 Strings hidden_failures(const Compiles& compiles, const Products& output) {
@@ -65,25 +67,24 @@ bool may_compile_unseen(const BuildRunner& runner, Output kind, const Products& 
   // A wheel that was downloaded leaves no objects.
   const auto has_new_code = [&](const fs::path& folder) {
     return std::ranges::any_of(project_files(folder), [&](const fs::path& file) {
-      return is_file(file) && fs::last_write_time(file) >= started && may_hold_device_code(file);
+      return is_file(file) && is_written_since(file, started) && may_hold_device_code(file);
     });
   };
   return kind != Output::wheels || has_new_code(output.folder) || has_new_code(output.project);
 }
 
 Provenance provenance_of(const BuildRunner& runner, Output kind, const Products& output,
-                         const UnitLedger& ledger, const Compiles& compiles,
-                         fs::file_time_type started) {
-  Provenance provenance = ledger.provenance();
+                         Rebuild& rebuild, fs::file_time_type started) {
+  const Compiles& compiles = rebuild.compiles();
+  Provenance provenance = rebuild.trace(output.binaries);
   const Strings failed = hidden_failures(compiles, output);
   // CMake and setup.py hide a failure only on purpose, as for an optional part.
   provenance.failed_sources = kind == Output::anywhere ? failed : Strings();
   provenance.has_compiled =
       std::ranges::any_of(compiles,
-                          [](const auto& each) {
-                            return !each.failed && (each.is_nvcc || !each.device_code.empty());
-                          }) ||
-      (kind != Output::wheels && !provenance.units.empty());
+                          [](const auto& each) { return !each.failed && each.is_nvcc; }) ||
+      std::ranges::find(provenance.units, CompiledUnit::State::current, &CompiledUnit::state) !=
+          provenance.units.end();
   provenance.may_compile_unseen = may_compile_unseen(runner, kind, output, started);
   return provenance;
 }
@@ -119,7 +120,7 @@ void tell_of_cache(const Products& output, fs::file_time_type started) {
     log::info("  {} uncached, since {}", count, reason);
   }
   const auto is_new_device_code = [&](const fs::path& path) {
-    return fs::last_write_time(path) >= started && may_hold_device_code(path);
+    return is_written_since(path, started) && may_hold_device_code(path);
   };
   if (cache.nvcc_compiles == 0 && std::ranges::any_of(output.binaries, is_new_device_code)) {
     log::warn(
@@ -135,11 +136,13 @@ Error out_of_time(const OutOfTime& stop, const BuildRequest& request, const Comp
   });
   const std::string progress = stop.what();
   return failure(
-      fmt::format("the build reached its time limit of {}{}, with {} compile{} in the cache",
-                  format_duration(request.options.time_limit),
-                  progress.empty() ? "" : " at " + progress, done, done == 1 ? "" : "s"),
-      has_cache ? "run it again, and it goes on from there; build.shard shares it between machines"
-                : "without the compiler cache, the next run starts over");
+             fmt::format("the build reached its time limit of {}{}, with {} compile{} in the cache",
+                         format_duration(request.options.time_limit),
+                         progress.empty() ? "" : " at " + progress, done, done == 1 ? "" : "s"),
+             has_cache
+                 ? "run it again, and it goes on from there; build.shard shares it between machines"
+                 : "without the compiler cache, the next run starts over")
+      .because(Cause::time_limit);
 }
 
 void refuse_shard_without_cache(const BuildSystem& system, const Setup& setup) {
@@ -161,13 +164,62 @@ void hand_on_share(const BuildRequest& request, const CompilerCache& cache,
   }
 }
 
-void build_whole(const BuildSystem& system, const BuildRunner& runner, Products& output) {
-  system.build(runner, output);
-  run_after_build(runner, output);
-  if (!output.wheels.empty()) {
-    install_wheels(runner, output.wheels);
+/// What the launcher compiled or linked counts, also where the build system does not list it, as
+/// for an inner build.
+void add_unlisted_products(const Rebuild& rebuild, fs::file_time_type started, Products& output) {
+  Paths made;
+  for (const auto& event : rebuild.compiles()) {
+    made.emplace_back(event.output);
   }
-  build_kernel_images(runner, output);
+  std::ranges::copy_if(rebuild.files_after(), std::back_inserter(made), is_static_library);
+  std::erase_if(made, [&](const fs::path& path) {
+    return !is_file(path) || !is_written_since(path, started) ||
+           is_within(path, output.layout().kernels()) || !may_hold_device_code(path);
+  });
+  append(output.binaries, made);
+  output.binaries = binaries_among(output.binaries);
+}
+
+void build_whole(const BuildSystem& system, BuildRunner runner, const fs::path& compile_log,
+                 Products& output, Compiles& compiles) {
+  const auto started = fs::last_write_time(compile_log);
+  const bool has_stubs = !runner.toolchain.stubs.empty();
+  record_build_start(output.folder);
+  StubCopies stub_copies(runner.request, started);
+  if (has_stubs) {
+    runner.observer = [&](std::string_view line) { stub_copies.note_paths_in(line); };
+  }
+  runner.environment.set(k_kept_variable, output.folder);
+  Rebuild rebuild(runner, system.output, compile_log);
+  runner.own_files = rebuild.own_files();
+  const Products nothing_built = output;
+  rebuild.run([&] {
+    output = nothing_built;
+    runner.run_scripts("build.before", runner.options().before);
+    system.build(runner, output);
+    run_after_build(runner, output);
+    build_kernel_images(runner, output);
+  });
+  compiles = rebuild.compiles();
+  if (has_stubs) {
+    // A build of CMake's may copy into the project too.
+    stub_copies.refuse_any(files_in_build_area(runner.request, Output::anywhere));
+  }
+  refuse_other_releases_libraries(compiles, runner.toolchain);
+  if (!output.wheels.empty()) {
+    BuildRunner installer = runner;
+    installer.environment.unset(k_kept_variable);
+    install_wheels(installer, output.wheels);
+  }
+  if (system.output == Output::sandbox) {
+    return;
+  }
+  if (system.output != Output::wheels) {
+    add_unlisted_products(rebuild, started, output);
+  }
+  output.provenance = provenance_of(runner, system.output, output, rebuild, started);
+  launcher::KeptObjects(runner.layout()).remove_unused(rebuild.keys_in_use(), started);
+  record_final_facts(runner, compiles);
 }
 
 }  // namespace
@@ -189,71 +241,53 @@ Products build_project(const BuildSystem& system, const std::string& name,
   BuildHistory history(setup.cache, output,
                        name + request.options.preset + (output.is_quick ? " quick" : ""),
                        setup.toolchain, request.secrets);
-  record_build_start(output.folder);
   const TemporaryFolder scratch;
   const fs::path compile_log = scratch.path() / "compiles";
   write_file(compile_log, "");
   const auto started = fs::last_write_time(compile_log);
-  UnitLedger ledger(output.folder, output.project, setup.toolchain);
   const Variables for_launcher{{k_compile_log_variable, compile_log},
-                               {k_build_folder_variable, output.folder},
-                               {k_project_variable, request.source_root},
-                               {k_toolkit_variable, setup.toolchain.root}};
-  const BuildRunner runner{request,
-                           setup.toolchain,
-                           build_environment(setup.exports).with(for_launcher),
-                           system_processes(),
-                           annotations,
-                           setup.parallelism.jobs,
-                           !ledger.is_complete()};
-  // After a shard or a stop the ledger stays open, so the next build trusts no object.
-  ledger.begin_build();
+                               {k_build_folder_variable, output.folder}};
+  const BuildRunner runner{.request = request,
+                           .toolchain = setup.toolchain,
+                           .environment = build_environment(setup).with(for_launcher),
+                           .processes = system_processes(),
+                           .annotations = annotations,
+                           .jobs = setup.parallelism.jobs};
+  Compiles compiles;
   try {
-    runner.run_scripts("build.before", request.options.before);
     if (is_shard) {
       output.shard_summary = build_shard(system, runner, setup.launcher, history);
+      compiles = read_compile_log(compile_log);
     } else {
-      build_whole(system, runner, output);
+      build_whole(system, runner, compile_log, output, compiles);
     }
   } catch (const OutOfTime& stop) {
     hand_on_share(request, setup.cache, started);
     throw out_of_time(stop, request, read_compile_log(compile_log), setup.cache.is_on());
   } catch (const Error&) {
     hand_on_share(request, setup.cache, started);
-    // It may have failed before it got to discard what was there.
-    if (!is_shard && (!runner.starts_afresh || !read_compile_log(compile_log).empty())) {
-      ledger.end_build(read_compile_log(compile_log), std::nullopt, started, runner.environment);
-    }
     throw;
   }
-  const Compiles compiles = read_compile_log(compile_log);
+  hand_on_share(request, setup.cache, started);
   output.cache = history.sum_up(compiles);
-  // A shard records no times: the others must share out by the same ones.
-  if (is_shard) {
-    hand_on_share(request, setup.cache, started);
-    tell_of_cache(output, started);
-    return output;
-  }
-  history.record(compiles);
-  ledger.end_build(compiles, output.binaries, started, runner.environment);
-  if (system.output != Output::sandbox) {
-    output.provenance = provenance_of(runner, system.output, output, ledger, compiles, started);
-  }
-
   if (setup.cache.is_on() && system.output != Output::sandbox) {
     tell_of_cache(output, started);
   }
-  warn_of_outside_cuda(runner, output, compiles);
-  record_build(output);
+  // A shard records no times: the others must share out by the same ones.
+  if (!is_shard) {
+    history.record(compiles);
+    warn_of_outside_cuda(runner, output, compiles);
+    record_build(output);
+  }
   return output;
 }
 
 Products find_earlier_build(const BuildSystem& system, const std::string& name,
-                            const BuildRequest& request, const Toolchain& toolchain) {
+                            const BuildRequest& request, const Setup& setup) {
   const fs::path& folder = request.folder;
   const std::string commit = head_commit(request.project);
   if (auto recorded = read_build_record(folder)) {
-    if (recorded->toolchain != toolchain.identity) {
+    if (recorded->toolchain != setup.toolchain.identity) {
       throw usage_error(folder.string() + " was built with another toolchain",
                         "give verify the settings of the build, or run `cuda-ci run`");
     }
@@ -262,9 +296,8 @@ Products find_earlier_build(const BuildSystem& system, const std::string& name,
                                     folder.string(), recorded->commit, commit),
                         "run `cuda-ci run`");
     }
-    if (recorded->provenance) {  // Its sources may have been edited since.
-      recorded->provenance->units =
-          UnitLedger(folder, recorded->project, toolchain).provenance().units;
+    if (recorded->provenance) {
+      refuse_edited_build(recorded->layout(), setup.build_environment);
     }
     return *recorded;
   }

@@ -50,6 +50,9 @@ void BuildRunner::show(std::string_view line) const {
 void BuildRunner::run(const std::string& step, const Strings& command, const Variables& more,
                       const OutputSink& watch) const {
   log::line(log::styled("2", "$ " + shell_join(command)));
+  if (observer) {
+    observer(join(command, " "));
+  }
   const Resources before = Resources::read(usable_cores());
   FailureCause cause(toolchain, request.components);
   bool killed = false;
@@ -61,8 +64,10 @@ void BuildRunner::run(const std::string& step, const Strings& command, const Var
         mark.starts_with('[') && mark.size() < 20 && (contains(mark, "/") || mark.ends_with('%'))) {
       progress = trim(mark.substr(1));
     }
-    if (watch) {
-      watch(line);
+    for (const OutputSink* sink : {&watch, &observer}) {
+      if (*sink) {
+        (*sink)(line);
+      }
     }
     killed = killed || tells_of_killed_compiler(line);
   });
@@ -83,7 +88,8 @@ void BuildRunner::run(const std::string& step, const Strings& command, const Var
             "{} failed: a compiler was killed, {} because it ran out of memory ({} for {} jobs)",
             step, certain ? "by the kernel," : "most likely", format_size(before.memory), jobs),
         "lower build.jobs or nvcc's --threads, build for fewer architectures, or use a runner with "
-        "more memory");
+        "more memory")
+        .because(Cause::compiler_killed);
   }
   const std::string error = cause.first_error();
   const std::string hint = cause.hint();
@@ -91,7 +97,8 @@ void BuildRunner::run(const std::string& step, const Strings& command, const Var
                             error.empty() ? "" : ": ", error),
                 hint.empty() && error.empty()
                     ? "it printed nothing that looks like an error; all its output is above"
-                    : hint);
+                    : hint)
+      .because(cause.lacks_component() ? Cause::missing_component : Cause::other);
 }
 
 void BuildRunner::run_scripts(const std::string& setting, const Strings& scripts,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "base/os/clock.hpp"
 #include "base/os/process.hpp"
 #include "base/text/secrets.hpp"
@@ -20,8 +22,9 @@ struct BuildRequest {
   /// The checkout's root, or else the project.
   fs::path source_root;
   fs::path folder;
-  /// It may lie in the project, and is no part of it.
+  /// These two may lie in the project, and are no part of it.
   fs::path store;
+  fs::path compiler_cache;
   /// The settings `components` and `env`, without secrets, and the names that `env` unsets.
   Wanted components;
   Variables env;
@@ -35,6 +38,8 @@ struct BuildRequest {
   bool needs_torch = false;
   /// A later stage looks into the wheels.
   bool is_verified = false;
+  /// The folders that `cache.remote` names.
+  Paths remote_cache_folders;
   /// The setting `cache.shards`.
   fs::path shard_caches;
   Secrets secrets;
@@ -46,7 +51,8 @@ struct BuildRequest {
 class OutOfTime : public Error {
  public:
   /// `progress` is the build tool's own last word of it, such as "120/302"; it may be empty.
-  explicit OutOfTime(const std::string& progress) : Error(failure(progress)) {}
+  explicit OutOfTime(const std::string& progress)
+      : Error(failure(progress).because(Cause::time_limit)) {}
 };
 
 /// `build.args`, with its placeholders filled in.
@@ -61,8 +67,10 @@ struct BuildRunner {
   const ProcessRunner& processes;
   Annotations& annotations;
   unsigned jobs = 1;
-  /// Nothing is known of what earlier builds left, so all must be compiled again.
-  bool starts_afresh = false;
+  /// The files that earlier builds created, and that nobody else has written to.
+  std::set<fs::path> own_files;
+  /// Gets each command, and each line of their output.
+  OutputSink observer;
   /// Set while a shard lists the compiles: it sends CMake's links through the launcher. The build
   /// goes on after errors, and its output is kept back.
   std::string listing_definition;
@@ -70,6 +78,7 @@ struct BuildRunner {
   const BuildOptions& options() const { return request.options; }
   const fs::path& project() const { return request.project; }
   const fs::path& folder() const { return request.folder; }
+  BuildLayout layout() const { return {request.folder}; }
 
   /// Runs a program in the project's folder. Throws a failure that names `step`. `watch`
   /// gets each line of its output.
@@ -97,18 +106,6 @@ void build_kernel_images(const BuildRunner& runner, Products& output);
 
 /// Runs `build.after`, and makes the products what it leaves.
 void run_after_build(const BuildRunner& runner, Products& output);
-
-/// Has a build tool make a file again, without removing it.
-void make_look_old(const fs::path& path);
-
-/// All that changes objects and that a tool which goes by file times does not see.
-std::string toolchain_stamp(const BuildRunner& runner);
-
-/// The files in the project and its build folder that git does not track.
-Paths untracked_files(const BuildRequest& request);
-
-/// Runs `build` for such a tool, which may write anywhere in the project. Returns the binaries.
-Paths build_in_place(const BuildRunner& runner, const std::function<void()>& build);
 
 /// `bazel VERB` with the flags for the toolchain and the remote services. The build and the tests
 /// must get the same ones, or Bazel would build again.

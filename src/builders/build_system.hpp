@@ -69,6 +69,6 @@ Products build_project(const BuildSystem& system, const std::string& name,
 
 /// For verifying alone: what an earlier build left, whether cuda-ci or the user ran it.
 Products find_earlier_build(const BuildSystem& system, const std::string& name,
-                            const BuildRequest& request, const Toolchain& toolchain);
+                            const BuildRequest& request, const Setup& setup);
 
 }  // namespace cudaci

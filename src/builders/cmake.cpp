@@ -1,4 +1,3 @@
-#include "base/os/fingerprint.hpp"
 #include "base/os/log.hpp"
 #include "builders/build_system.hpp"
 #include "builders/cmake_presets.hpp"
@@ -9,8 +8,6 @@
 namespace cudaci {
 namespace {
 
-constexpr const char* k_stamp_name = "cuda-ci-configuration.json";
-constexpr const char* k_inner_builds_name = ".cuda-ci-inner-builds.json";
 constexpr const char* k_api_folder = ".cmake/api/v1";
 
 /// Whether the project falls back on a build type of its own choice.
@@ -75,68 +72,47 @@ Strings configure_command(const BuildRunner& runner, const CmakePreset& preset) 
   if (!runner.listing_definition.empty()) {
     command.push_back(runner.listing_definition);
   }
-  replace_file(runner.folder() / "cuda-ci-definitions.cmake", reads);
-  append(command, {"-C", runner.folder() / "cuda-ci-definitions.cmake"});
+  replace_file(runner.layout().cmake_definitions(), reads);
+  append(command, {"-C", runner.layout().cmake_definitions()});
   append(command, runner.arguments());
   return command;
 }
 
-std::string stamp_of(Strings fields, const Strings& variables, const Environment& environment) {
-  for (const auto& name : variables) {
-    fields.push_back(environment.get(name));
-  }
-  return fingerprint_fields(fields);
+/// Whether our build started the inner build in that folder, as for ExternalProject or
+/// FetchContent. Any other is the user's, who may keep several under build/.
+bool is_own_inner_build(const BuildRunner& runner, const fs::path& folder) {
+  const std::string name = folder.native();
+  constexpr std::string_view suffix = "-build";
+  return runner.own_files.contains(folder / "CMakeCache.txt") ||
+         is_within(folder, runner.folder() / "_deps") ||
+         (name.ends_with(suffix) &&
+          is_folder(name.substr(0, name.size() - suffix.size()) + "-stamp"));
 }
 
-/// What changes objects without the build tool noticing: nvcc's variables, and a new header
-/// that shadows an old one.
-std::string objects_stamp(const BuildRunner& runner) {
-  Strings fields = runner.options().targets;
-  for (const auto& path :
-       project_files(runner.project(), {runner.folder(), runner.project() / "build"})) {
-    if (is_one_of(path.extension().native(),
-                  {".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".inc"})) {
-      fields.push_back(path);
-    }
-  }
-  return stamp_of(
-      fields,
-      {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"},
-      runner.environment);
-}
-
-/// The folders below `folder` that CMake configured on their own.
-Paths inner_builds(const fs::path& folder) {
-  Paths builds;
-  for (const auto& file : project_files(folder)) {
-    if (file.filename() == "CMakeCache.txt" && file.parent_path() != folder) {
-      builds.push_back(file.parent_path());
-    }
-  }
-  return builds;
-}
-
-/// `own_builds` are the inner builds that ours started, as for ExternalProject. Any other is the
-/// user's, who may keep several under build/.
-void forget_configuration(const fs::path& folder, const Strings& own_builds) {
-  if (!is_file(folder / "CMakeCache.txt")) {
+/// CMake would keep the flags, the options' defaults and the results of checks from its first run.
+void forget_configuration(const BuildRunner& runner) {
+  const fs::path cache = runner.folder() / "CMakeCache.txt";
+  if (!is_file(cache)) {
     return;
   }
-  log::info("{} was configured with another toolchain or other settings, so it is configured anew",
-            folder.string());
-  Paths foreign = inner_builds(folder);
-  std::erase_if(foreign, [&](const fs::path& build) {
-    return has(own_builds, build.native()) ||
-           contains(build.native().substr(folder.native().size()), "/_deps/");
-  });
-  move_file(folder / "CMakeCache.txt", folder / "CMakeCache.txt.previous");
-  remove_tree(folder / "CMakeFiles");
-  for (const auto& file : project_files(folder, foreign)) {
-    // CMake writes that script into each folder that it gives a CMakeFiles.
-    if (file.filename() == "cmake_install.cmake") {
-      remove_tree(file.parent_path() / "CMakeFiles");
+  if (!runner.own_files.contains(cache)) {
+    log::info("{} is configured anew; its cache is kept as CMakeCache.txt.previous",
+              runner.folder().string());
+    move_file(cache, runner.folder() / "CMakeCache.txt.previous");
+  }
+  Paths foreign;
+  for (const auto& file : project_files(runner.folder())) {
+    if (file.filename() == "CMakeCache.txt" && !is_own_inner_build(runner, file.parent_path())) {
+      foreign.push_back(file.parent_path());
     }
-    if (file.filename() == "CMakeCache.txt") {
+  }
+  for (const auto& file : project_files(runner.folder(), foreign)) {
+    // Without its stamp, ExternalProject configures and builds the inner project again.
+    const bool is_stamp =
+        file.native().ends_with("-configure") && is_file(file) && fs::is_empty(file);
+    const bool lists_tests =
+        file.filename() == "CTestTestfile.cmake" && runner.own_files.contains(file);
+    if (is_stamp || lists_tests || file.filename() == "CMakeCache.txt") {
       remove_tree(file);
     }
   }
@@ -146,7 +122,7 @@ void refuse_another_projects_folder(const BuildRunner& runner) {
   const fs::path home = cache_value(runner.folder(), "CMAKE_HOME_DIRECTORY");
   if (is_file(home / "CMakeLists.txt") && !home.empty() &&
       real_path(home) != real_path(runner.project()) &&
-      !is_present(runner.folder() / "cuda-ci-definitions.cmake")) {
+      !is_present(runner.layout().cmake_definitions())) {
     throw usage_error(fmt::format("{} holds a build of another project, {}",
                                   runner.folder().string(), home.string()),
                       "choose another build.dir, or remove that folder");
@@ -173,7 +149,7 @@ Paths target_files(const fs::path& folder) {
       }
     }
   }
-  std::ranges::copy_if(project_files(folder, {folder / "_deps", folder / "cuda-ci-kernels"}),
+  std::ranges::copy_if(project_files(folder, {folder / "_deps", BuildLayout{folder}.kernels()}),
                        std::back_inserter(files), [](const auto& path) {
                          return is_device_code_file(path) || is_object(path);
                        });
@@ -186,39 +162,15 @@ void build_with_cmake(const BuildRunner& runner, Products& output) {
   const CmakePreset preset =
       CmakePreset::read(runner.project(), runner.options().preset, runner.environment);
   const Strings configure = configure_command(runner, preset);
-  std::string host =
-      runner.toolchain.host_compiler ? runner.toolchain.host_compiler->describe() : "";
-  for (const auto& tool : runner.toolchain.supplied) {
-    host += tool.root.native();  // CMake's cache holds their paths.
-  }
-  const Json stamps{
-      {"configuration",
-       stamp_of({shell_join(configure), preset.stamp, runner.toolchain.identity, host},
-                {"CC", "CXX", "CUDACXX", "CUDAARCHS", "CFLAGS", "CXXFLAGS", "CUDAFLAGS", "LDFLAGS",
-                 "CMAKE_PREFIX_PATH"},
-                runner.environment)},
-      {"objects", objects_stamp(runner)}};
-  const Json earlier = read_json_object(folder / k_stamp_name);
-  Strings own_builds = texts_member(read_json_object(folder / k_inner_builds_name), "folders");
-  const Paths builds_before = inner_builds(folder);
-  const bool was_configured = is_file(folder / "CMakeCache.txt");
-  if (member(earlier, "configuration") != stamps["configuration"]) {
-    forget_configuration(folder, own_builds);
-  }
+  forget_configuration(runner);
   replace_file(folder / k_api_folder / "query/client-cuda-ci/codemodel-v2", "");
-  remove_tree(folder / k_stamp_name);
+
   runner.run_configure_step("CMake's configure step", configure);
 
   Strings build{"cmake", "--build", folder, "--parallel", std::to_string(runner.jobs)};
   if (const std::string configuration = configuration_of(folder); !configuration.empty()) {
     append(build, {"--config", configuration});
   }
-  if (was_configured && (runner.starts_afresh || earlier != stamps)) {
-    Strings clean = build;
-    append(clean, {"--target", "clean"});
-    runner.run("cleaning", clean);
-  }
-  replace_file(folder / k_stamp_name, to_text(stamps));
   for (const auto& target : runner.options().targets) {
     append(build, {"--target", target});
   }
@@ -227,12 +179,6 @@ void build_with_cmake(const BuildRunner& runner, Products& output) {
     append(build, {"--", "-k0"});
   }
   runner.run("the build", build);
-  for (const auto& inner : inner_builds(folder)) {
-    if (!has(builds_before, inner)) {
-      add_once(own_builds, inner.string());
-    }
-  }
-  replace_file(folder / k_inner_builds_name, to_text({{"folders", own_builds}}));
   output.binaries = binaries_among(target_files(folder));
 }
 

@@ -2,7 +2,6 @@
 
 #include "base/formats/json.hpp"
 #include "base/os/files.hpp"
-#include "base/os/fingerprint.hpp"
 
 namespace cudaci {
 namespace {
@@ -43,8 +42,6 @@ class PresetFiles {
     }
     return names;
   }
-
-  std::string stamp() const { return fingerprint(to_text(m_presets)); }
 
   /// A preset with its parents' fields; an earlier parent wins over a later one.
   const Json& flattened(const std::string& name, Strings heirs = {}) {
@@ -166,8 +163,7 @@ CmakePreset CmakePreset::read(const fs::path& project, const std::string& name,
           text_member(preset, "generator"),
           files.expand(
               compiler.empty() ? text_member(member(preset, "environment"), "CUDACXX") : compiler,
-              preset),
-          files.stamp()};
+              preset)};
 }
 
 }  // namespace cudaci

@@ -10,8 +10,6 @@ struct CmakePreset {
   fs::path binary_folder;
   std::string generator;
   std::string cuda_compiler;
-  /// Changes when any preset file does.
-  std::string stamp;
 
   /// Refuses an unknown name, with the nearest.
   static CmakePreset read(const fs::path& project, const std::string& name,

@@ -1,4 +1,6 @@
+#include "builders/build_area.hpp"
 #include "builders/build_system.hpp"
+#include "project/project_files.hpp"
 
 namespace cudaci {
 namespace {
@@ -11,10 +13,9 @@ void build_with_command(const BuildRunner& runner, Products& products) {
   if (runner.options().command.empty()) {
     return implied_system(runner.project()).build(runner, products);
   }
-  products.binaries = build_in_place(runner, [&] {
-    runner.run_scripts("build.command", runner.options().command,
-                       {{"CUDA_CI_JOBS", std::to_string(runner.jobs)}});
-  });
+  runner.run_scripts("build.command", runner.options().command,
+                     {{"CUDA_CI_JOBS", std::to_string(runner.jobs)}});
+  products.binaries = binaries_among(untracked_files(runner.request));
 }
 
 }  // namespace

@@ -37,6 +37,7 @@ class FailureCause {
 
   /// How to get the CUDA headers and libraries that were missing; empty if none were.
   std::string hint() const;
+  bool lacks_component() const { return !m_missing.empty(); }
 
  private:
   void note_missing(const std::string& file);

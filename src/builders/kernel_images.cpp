@@ -26,7 +26,7 @@ std::string image_name(const KernelSpec& spec) {
 
 BuiltKernel build_image(const BuildRunner& runner, const KernelSpec& spec) {
   const fs::path source = runner.project() / spec.file;
-  const fs::path stem = runner.folder() / "cuda-ci-kernels" / image_name(spec);
+  const fs::path stem = runner.layout().kernels() / image_name(spec);
   if (!is_file(source)) {
     throw spec.error("there is no file " + spec.file.string(),
                      "give its path from the project's folder");
@@ -70,14 +70,14 @@ BuiltKernel build_image(const BuildRunner& runner, const KernelSpec& spec) {
 
 void build_kernel_images(const BuildRunner& runner, Products& output) {
   const auto& specs = runner.request.kernels;
-  remove_tree(runner.folder() / "cuda-ci-kernels");
+  remove_tree(runner.layout().kernels());
   std::vector<const KernelSpec*> distinct;
   std::map<std::string, BuiltKernel> images;
   for (const auto& spec : specs) {
     if (images.try_emplace(image_name(spec)).second) {
       distinct.push_back(&spec);
     }
-    make_folders(runner.folder() / "cuda-ci-kernels");
+    make_folders(runner.layout().kernels());
   }
   std::vector<Annotations> annotations(distinct.size());
   const auto keep_annotations = [&] {

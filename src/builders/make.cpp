@@ -1,4 +1,6 @@
+#include "builders/build_area.hpp"
 #include "builders/build_system.hpp"
+#include "project/project_files.hpp"
 
 namespace cudaci {
 namespace {
@@ -7,7 +9,8 @@ void build_with_make(const BuildRunner& runner, Products& products) {
   Strings command{"make", "-j" + std::to_string(runner.jobs)};
   append(command, runner.arguments());
   append(command, runner.options().targets);
-  products.binaries = build_in_place(runner, [&] { runner.run("make", command); });
+  runner.run("make", command);
+  products.binaries = binaries_among(untracked_files(runner.request));
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "builders/build_area.hpp"
 #include "builders/build_system.hpp"
 #include "project/project_files.hpp"
 
@@ -5,15 +6,10 @@ namespace cudaci {
 namespace {
 
 void build_with_meson(const BuildRunner& runner, Products& products) {
-  const fs::path stamp_file = runner.folder() / "cuda-ci-toolchain";
-  const std::string stamp = toolchain_stamp(runner);
+  // Meson would keep the options, the variables and the results of checks from its first set-up.
+  remove_tree(runner.folder() / "meson-private");
   Strings setup{"meson", "setup", runner.folder()};
-  if (is_folder(runner.folder() / "meson-private")) {
-    const bool anew = runner.starts_afresh || read_file_if_present(stamp_file) != stamp;
-    setup.emplace_back(anew ? "--wipe" : "--reconfigure");
-  }
   append(setup, runner.arguments());
-  remove_tree(stamp_file);
   const std::string flags(
       trim(runner.environment.get("CUFLAGS") + " " + runner.environment.get("NVCC_GENCODE")));
   runner.run("Meson's set-up", setup, {{"CUFLAGS", flags}});
@@ -21,7 +17,7 @@ void build_with_meson(const BuildRunner& runner, Products& products) {
   Strings compile{"meson", "compile", "-C", runner.folder(), "-j", std::to_string(runner.jobs)};
   append(compile, runner.options().targets);
   runner.run("the build", compile);
-  replace_file(stamp_file, stamp);
+
   products.binaries = binaries_among(untracked_files(runner.request));
 }
 

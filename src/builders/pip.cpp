@@ -1,6 +1,5 @@
 #include "builders/build_system.hpp"
 #include "builders/python_setup.hpp"
-#include "project/project_files.hpp"
 #include "project/python_project.hpp"
 
 namespace cudaci {
@@ -28,7 +27,10 @@ void install_backend_requirements(const BuildRunner& runner, const PythonProject
       runner.processes.capture({command, runner.environment.with(variables), runner.project()}).out,
       "\n");
   if (!lines.empty()) {
-    install_requirements(runner, texts_member(parse_json_object(lines.back()), "requires"));
+    // They are part of the set-up, which a shard does not confine.
+    const BuildRunner installer{runner.request, runner.toolchain, runner.environment,
+                                system_processes(), runner.annotations};
+    install_requirements(installer, texts_member(parse_json_object(lines.back()), "requires"));
   }
 }
 
@@ -80,7 +82,7 @@ void pass_arguments(const BuildRunner& runner, const PythonProject& project, Str
 /// setuptools reuses objects whose headers or flags have changed, so it starts from nothing and
 /// leaves the reuse to the compiler cache.
 Variables fresh_build_folders(const BuildRunner& runner) {
-  const fs::path scratch = runner.folder() / "cuda-ci-python";
+  const fs::path scratch = runner.layout().python();
   remove_tree(scratch);
   const std::string own = text_of(runner.environment.path("DIST_EXTRA_CONFIG"));
   if (!own.empty()) {
@@ -100,15 +102,8 @@ Variables fresh_build_folders(const BuildRunner& runner) {
 }
 
 void build_with_pip(const BuildRunner& runner, Products& output) {
-  const fs::path wheels = runner.folder() / "cuda-ci-wheels";
+  const fs::path wheels = runner.layout().wheels();
   remove_tree(wheels);
-  // A setup.py may keep objects in a build folder of its own.
-  for (const auto& file :
-       runner.starts_afresh ? project_files(runner.project(), {runner.request.store}) : Paths()) {
-    if (file.extension() == ".o" && may_hold_device_code(file)) {
-      make_look_old(file);
-    }
-  }
   const fs::path python = runner.request.python.interpreter();
   const Installer installer(runner);
   const PythonProject project = PythonProject::read(runner.project());

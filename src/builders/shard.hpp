@@ -17,8 +17,9 @@ struct Workload {
 /// A shard's compiles, the longest first. The order of `all` does not matter.
 Strings share_of(std::vector<Workload> all, const Shard& shard);
 
-/// Lists the compiles of a build by running it with placeholders for its objects, removes those,
-/// and compiles this shard's share into the cache. Returns what it did, in words.
+/// Lists the compiles of a build by running it in a copy of the project, with placeholders for its
+/// objects, and compiles this shard's share into the cache. Nothing that it starts can write
+/// anywhere else. Returns what it did, in words.
 std::string build_shard(const BuildSystem& system, const BuildRunner& runner,
                         const fs::path& launcher, const BuildHistory& history);
 

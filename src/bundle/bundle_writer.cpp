@@ -39,8 +39,8 @@ Paths files_to_carry(const BundleRequest& request, const Products& output) {
   if (files.empty()) {
     files = project_files(output.project, {folder, request.store});
   }
-  append(files, project_files(folder, {folder / "cuda-ci-python", folder / "cuda-ci-checks",
-                                       folder / "cuda-ci-prebuilt"}));
+  append(files, project_files(folder, {output.layout().python(), output.layout().checks(),
+                                       output.layout().prebuilt()}));
   std::erase_if(files, [&](const auto& path) {
     return is_intermediate(path) || path == request.file || !is_present(path);
   });

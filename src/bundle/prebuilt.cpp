@@ -59,7 +59,7 @@ Prebuilt fetch_prebuilt(const std::string& address, const fs::path& project, con
   if (named.url.is_local() && !is_present(named.url.local_path())) {
     throw usage_error("there is no " + named.url.local_path().string(), "check build.prebuilt");
   }
-  const fs::path folder = build_folder / "cuda-ci-prebuilt";
+  const fs::path folder = BuildLayout{build_folder}.prebuilt();
   if (named.url.is_local() && is_within(real_path(named.url.local_path()), folder)) {
     throw usage_error(
         fmt::format("build.prebuilt lies in {}, which is emptied for it", folder.string()),

@@ -1,6 +1,6 @@
 #include <cstdlib>
 
-#include "app/pipeline.hpp"
+#include "app/run.hpp"
 #include "cli/action_history.hpp"
 #include "cli/commands.hpp"
 #include "compiler_cache/actions_cache.hpp"
@@ -104,109 +104,147 @@ Paths cache_contents(const fs::path& folder) {
   return files;
 }
 
-void run_stages(Pipeline& pipeline, Report& report, bool uses_actions_cache, Variables& outputs) {
-  if (!pipeline.gpu_allows_start()) {
-    return;
-  }
-  const Setup setup = pipeline.set_up();
-  show_toolchain(setup.toolchain);
-  outputs = toolchain_outputs(setup);
-  const Plan& plan = pipeline.plan();
-  export_to_later_steps(setup.exports, plan.invocation.secrets, plan.invocation.environment);
+/// One of action.yml's two steps, with the outputs that it has so far.
+class ActionStep {
+ public:
+  explicit ActionStep(CommandLine line) : m_line(std::move(line)) {}
 
-  const bool may_save = uses_actions_cache && plan.settings.action.save_cache &&
-                        setup.cache.is_on() && (plan.stages.build || plan.stages.verify) &&
-                        (!plan.settings.build.shard || plan.settings.cache.shards.empty());
-  if (may_save) {
-    // For a job that is cancelled. Of two values of an output, the last one counts.
-    write_step_outputs({{"save", "true"}}, plan.invocation.environment);
-    outputs["save"] = "false";
+  int run_prepare_step() {
+    Report report;
+    Settings settings;
+    {
+      const CommandsStopped stopped(m_line.environment);
+      attempt(report, [&] {
+        settings = read_settings({});
+        report.verifies = settings.stages.verify;
+        if (!belongs_in_image(m_line, settings)) {
+          const Plan plan(m_line, settings, settings.stages);
+          m_outputs = prepare(plan, m_uses_actions_cache);
+          m_outputs.merge(prepare_history(plan, cache_identity(plan)));
+        }
+      });
+      report.mask(m_line.secrets);
+      show_report(report);
+    }
+    if (report.error) {
+      return finish(report, settings);
+    }
+    if (belongs_in_image(m_line, settings)) {
+      return run_in_image(m_line, settings);
+    }
+    write_step_outputs(m_outputs, m_line.environment);
+    return 0;
   }
-  if (uses_actions_cache) {
-    // Here, because with `stages: setup` we do not run again before the save.
-    drop_other_jit_caches(plan.settings.cache.dir, setup.toolchain.identity);
-    trim_jit_caches(plan.settings.cache.dir, plan.settings.cache.size);
+
+  int run_main_step() {
+    const RunResult result = run_stages(
+        m_line, {.read_settings = std::bind_front(&ActionStep::read_settings, this),
+                 .after_set_up = std::bind_front(&ActionStep::hand_on_toolchain, this),
+                 .after_stages = std::bind_front(&ActionStep::choose_what_to_save, this)});
+    return result.status_in_image ? *result.status_in_image
+                                  : finish(result.report, result.settings);
   }
-  const Paths before = cache_contents(setup.cache.folder);
-  outputs["cache-hit"] = before.empty() ? "false" : "true";
-  const Stopwatch watch;
-  const fs::path baseline = plan.settings.verify.history.file();
-  const std::string restored = change_stamp(baseline);
-  attempt(report, [&] { pipeline.build_and_verify(); });
-  if (plan.settings.verify.history.saves && is_file(baseline) &&
-      change_stamp(baseline) != restored) {
-    outputs["save-baseline"] = "true";
+
+ private:
+  Settings read_settings(const fs::path& fallback_config) {
+    const Environment& environment = m_line.environment;
+    if (fallback_config.empty()) {
+      m_line.given =
+          read_action_inputs(environment.get(k_inputs_variable), all_options(), m_line.secrets);
+      translate_host_paths(m_line.given, environment);
+    }
+    Settings settings = m_line.read_settings(fallback_config);
+    if (belongs_in_image(m_line, settings)) {
+      return settings;
+    }
+    m_uses_actions_cache =
+        ActionsCache::is_wanted(settings.cache, settings.action.enable_cache, environment);
+    if (m_uses_actions_cache) {
+      settings.cache.dir = fs::path(environment.get("GITHUB_WORKSPACE")) / ActionsCache::k_path;
+    }
+    settings.verify.history = kernel_history(settings, environment);
+    return settings;
   }
-  // After a failure, the entries that the build did not reach are still good.
-  const bool used_all_it_needs =
-      report.build && report.build->cache.hits + report.build->cache.misses > 0;
-  // A miss can also replace an entry under its old name.
-  const bool missed = report.build && report.build->cache.misses > 0;
-  if (!may_save || (!missed && cache_contents(setup.cache.folder) == before)) {
-    return;
+
+  bool may_save_cache(const Plan& plan, const Setup& setup) const {
+    return m_uses_actions_cache && plan.settings.action.save_cache && setup.cache.is_on() &&
+           (plan.stages.build || plan.stages.verify) &&
+           (!plan.settings.build.shard || plan.settings.cache.shards.empty());
   }
-  constexpr std::uint64_t margin = 2;
-  trim_compiler_cache(setup.cache, plan.settings.cache.size,
-                      used_all_it_needs ? static_cast<std::uint64_t>(watch.seconds()) + margin : 0,
-                      plan.environment);
-  outputs["save"] = "true";
-}
+
+  void hand_on_toolchain(const Plan& plan, const Setup& setup) {
+    for (const auto& [name, value] : toolchain_outputs(setup)) {
+      m_outputs[name] = value;
+    }
+    // Of two values of a variable or an output, the last one counts.
+    export_to_later_steps(setup.exports, m_line.secrets, m_line.environment);
+    const bool starts_over = m_watch.has_value();
+    if (starts_over) {
+      return;
+    }
+    if (may_save_cache(plan, setup)) {
+      write_step_outputs({{"save", "true"}}, m_line.environment);  // For a job that is cancelled.
+      m_outputs["save"] = "false";
+    }
+    if (m_uses_actions_cache) {
+      // Here, because with `stages: setup` we do not run again before the save.
+      drop_other_jit_caches(plan.settings.cache.dir, setup.toolchain.identity);
+      trim_jit_caches(plan.settings.cache.dir, plan.settings.cache.size);
+    }
+    m_restored_cache = cache_contents(setup.cache.folder);
+    m_outputs["cache-hit"] = m_restored_cache.empty() ? "false" : "true";
+    m_restored_baseline = change_stamp(plan.settings.verify.history.file());
+    m_watch.emplace();
+  }
+
+  void choose_what_to_save(const Plan& plan, const Report& report) {
+    const KernelHistory& history = plan.settings.verify.history;
+    if (history.saves && is_file(history.file()) &&
+        change_stamp(history.file()) != m_restored_baseline) {
+      m_outputs["save-baseline"] = "true";
+    }
+    const Setup& setup = report.setup.value();
+    // A miss can also replace an entry under its old name.
+    const bool missed = report.build && report.build->cache.misses > 0;
+    if (!m_watch || !may_save_cache(plan, setup) ||
+        (!missed && cache_contents(setup.cache.folder) == m_restored_cache)) {
+      return;
+    }
+    // After a failure, the entries that the build did not reach are still good.
+    const bool used_all_it_needs =
+        report.build && report.build->cache.hits + report.build->cache.misses > 0;
+    constexpr std::uint64_t margin = 2;
+    trim_compiler_cache(
+        setup.cache, plan.settings.cache.size,
+        used_all_it_needs ? static_cast<std::uint64_t>(m_watch->seconds()) + margin : 0,
+        plan.environment);
+    m_outputs["save"] = "true";
+  }
+
+  int finish(const Report& report, const Settings& settings) {
+    if (report.verifies || report.verdict() == Verdict::failed) {
+      m_outputs["verdict"] = name_of(report.verdict());
+    }
+    publish(report, {.environment = m_line.environment, .junit = settings.junit});
+    write_step_outputs(m_outputs, m_line.environment);
+    return static_cast<int>(report.exit_code());
+  }
+
+  CommandLine m_line;
+  Variables m_outputs;
+  bool m_uses_actions_cache = false;
+  Paths m_restored_cache;
+  std::string m_restored_baseline;
+  /// Since the first set-up.
+  std::optional<Stopwatch> m_watch;
+};
 
 }  // namespace
 
 /// `action prepare` and `action run`: the steps of action.yml before and after the restore.
-int command_action(const CommandLine& given_line) {
-  const bool prepares = given_line.operands == Strings{"prepare"};
-  const Environment& environment = given_line.environment;
-  CommandLine line = given_line;
-  Settings settings;
-  Report report;
-  Variables outputs;
-  std::optional<Pipeline> pipeline;
-  bool uses_actions_cache = false;
-  attempt(report, [&] {
-    const CommandsStopped stopped(environment);
-    line.given =
-        read_action_inputs(environment.get(k_inputs_variable), all_options(), line.secrets);
-    translate_host_paths(line.given, environment);
-    settings = line.read_settings();
-    if (belongs_in_image(line, settings)) {
-      return;
-    }
-    line.environment.unset(k_inputs_variable);  // It may hold secrets that no build should see.
-    uses_actions_cache =
-        ActionsCache::is_wanted(settings.cache, settings.action.enable_cache, environment);
-    if (uses_actions_cache) {
-      settings.cache.dir = fs::path(environment.get("GITHUB_WORKSPACE")) / ActionsCache::k_path;
-    }
-    settings.verify.history = kernel_history(settings, environment);
-    pipeline.emplace(line, settings, settings.stages, report);
-    settings = prepares ? settings : pipeline->settle_settings();
-  });
-  if (!report.error && belongs_in_image(line, settings)) {
-    pipeline.reset();
-    line.environment = environment;
-    return run_in_image(line, settings);
-  }
-  run_and_show(line, report, [&] {
-    if (pipeline && prepares) {
-      outputs = prepare(pipeline->plan(), uses_actions_cache);
-      outputs.merge(prepare_history(pipeline->plan(), cache_identity(pipeline->plan())));
-    } else if (pipeline) {
-      run_stages(*pipeline, report, uses_actions_cache, outputs);
-    }
-  });
-
-  // Preparing has checked nothing yet, and that alone is no reason to stop.
-  const bool goes_on = prepares && !report.error;
-  if (!goes_on) {
-    if (report.verifies || report.verdict() == Verdict::failed) {
-      outputs["verdict"] = name_of(report.verdict());
-    }
-    publish(report, {environment, settings.junit});
-  }
-  write_step_outputs(outputs, environment);
-  return goes_on ? 0 : static_cast<int>(report.exit_code());
+int command_action(const CommandLine& line) {
+  ActionStep step(line);
+  return line.operands == Strings{"prepare"} ? step.run_prepare_step() : step.run_main_step();
 }
 
 }  // namespace cudaci

@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 
+#include "base/os/guardian.hpp"
 #include "base/os/log.hpp"
 #include "base/os/system.hpp"
 #include "build_info.hpp"
@@ -58,6 +59,7 @@ int dispatch(const Strings& arguments, Secrets& secrets) {
     return run_gpu_helper(arguments);
   }
   release_memory_early();
+  start_guardian();
   stop_process_tree_on_signal();
   report_crashes_as_bugs();
   if (!arguments.empty() && arguments[0] == k_bazel_test_command) {
@@ -183,6 +185,7 @@ int run_cuda_ci(const Strings& arguments) {
     status = static_cast<int>(error.code());
   }
   wait_here_if_stopping();
+  dismiss_guardian();
   log::mask_with(nullptr);
   return status;
 }

@@ -1,4 +1,4 @@
-#include "app/pipeline.hpp"
+#include "app/run.hpp"
 #include "base/os/system.hpp"
 #include "cli/commands.hpp"
 
@@ -29,10 +29,10 @@ int command_env(const CommandLine& line) {
     throw usage_error("image is set, and its toolchain exists only inside it",
                       "use `cuda-ci exec -- bash`, or toolkit-image");
   }
-  Report report;
-  Pipeline pipeline(line, settings, Stages(), report);
+  Report report{.gpu_mode = settings.verify.gpu,
+                .setup = Pipeline(line, settings, Stages()).set_up(Libraries::as_asked)};
   std::string text;
-  const Exports& exports = pipeline.set_up().exports;
+  const Exports& exports = report.setup->exports;
   for (const auto& name : exports.unset_names()) {
     text += shell == "fish" ? "set -e " + name + ";\n" : "unset " + name + "\n";
   }

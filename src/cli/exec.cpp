@@ -1,4 +1,4 @@
-#include "app/pipeline.hpp"
+#include "app/run.hpp"
 #include "cli/commands.hpp"
 
 namespace cudaci {
@@ -11,9 +11,8 @@ int command_exec(const CommandLine& line) {
   if (belongs_in_image(line, settings)) {
     return run_in_image(line, settings);
   }
-  Report report;
-  Pipeline pipeline(line, settings, Stages(), report);
-  const Environment environment = pipeline.set_up().exports.environment();
+  Pipeline pipeline(line, settings, Stages());
+  const Environment environment = pipeline.set_up(Libraries::as_asked).exports.environment();
   // It runs as a child, so that the toolchain stays held against pruning.
   leave_terminal_interrupts_to_child();
   return run_attached({line.operands, environment}).code;

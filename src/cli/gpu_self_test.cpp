@@ -33,7 +33,7 @@ std::string as_markdown(const Variables& facts, const Checks& checks) {
   }
   std::string logs;
   for (const auto& check : checks) {
-    table += fmt::format("| {} | {} | {} |\n", check.name, name_of(check.verdict),
+    table += fmt::format("| {} | {} | {} |\n", check.name, name_of(check.verdict()),
                          table_cell(check.summary + (check.hint.empty() ? "" : "; " + check.hint)));
     if (!check.details.empty()) {
       logs += fmt::format("\n{} wrote:\n\n    {}\n", check.name,
@@ -66,7 +66,7 @@ int command_gpu_self_test(const CommandLine& line) {
   Json json{{"verdict", name_of(verdict_of(checks))}, {"facts", facts}};
   for (const auto& check : checks) {
     json["checks"].push_back({{"name", check.name},
-                              {"verdict", name_of(check.verdict)},
+                              {"verdict", name_of(check.verdict())},
                               {"summary", check.summary},
                               {"hint", check.hint},
                               {"details", check.details}});

@@ -111,9 +111,10 @@ std::string config_text(Plan& plan) {
         "setup.py asks torch.cuda.is_available(), so without a GPU it may build no kernel; let a "
         "variable such as FORCE_CUDA override that, and set it in `env`");
   }
-  // The workflow's runner has no GPU, whatever this machine has.
+  // The workflow's runner has no GPU, whatever this machine has. `optional` would let a build with
+  // no kernel pass there.
   return text + build_section(plan, survey) +
-         "verify:\n  gpu: optional  # change to required once the workflow's runner has a GPU\n";
+         "verify:\n  gpu: \"off\"  # change to required once the workflow's runner has a GPU\n";
 }
 
 std::string workflow_text(const Plan& plan) {

@@ -167,7 +167,8 @@ int command_lock(const CommandLine& line) {
     log::info("Wrote {}", path.string());
   } else if (lock.text() != plan.resolver.lock_file().text()) {
     throw usage_error(fmt::format("{} would change, and --locked is given", k_lock_file_name),
-                      "run `cuda-ci lock` without it");
+                      "run `cuda-ci lock` without it")
+        .because(Cause::outdated_lock);
   }
   if (plan.settings.json) {
     print(to_text({{"lock-file", path},

@@ -1,4 +1,4 @@
-#include "app/pipeline.hpp"
+#include "app/run.hpp"
 #include "cli/commands.hpp"
 
 namespace cudaci {
@@ -6,28 +6,21 @@ namespace cudaci {
 /// run, setup, build and verify.
 int command_stages(const CommandLine& line) {
   line.allow_operands(0);
-  Settings settings = line.read_settings();
-  const Stages stages = line.command == "run"
-                            ? settings.stages
-                            : Stages{line.command == "build", line.command == "verify"};
-  Report report;
-  std::optional<Pipeline> pipeline;
-  if (!belongs_in_image(line, settings)) {
-    attempt(report,
-            [&] { settings = pipeline.emplace(line, settings, stages, report).settle_settings(); });
-  }
-  if (belongs_in_image(line, settings)) {
-    pipeline.reset();  // The run in there needs its lock.
-    return run_in_image(line, settings);
-  }
-  run_and_show(line, report, [&] {
-    if (pipeline && pipeline->gpu_allows_start()) {
-      show_toolchain(pipeline->set_up().toolchain);
-      pipeline->build_and_verify();
+  const auto read_settings = [&](const fs::path& fallback_config) {
+    Settings settings = line.read_settings(fallback_config);
+    if (line.command != "run") {
+      settings.stages = {.build = line.command == "build", .verify = line.command == "verify"};
     }
-  });
-  publish(report, {line.environment, settings.junit, settings.json});
-  return static_cast<int>(report.exit_code());
+    return settings;
+  };
+  const RunResult result = run_stages(line, {.read_settings = read_settings});
+  if (result.status_in_image) {
+    return *result.status_in_image;
+  }
+  publish(result.report, {.environment = line.environment,
+                          .junit = result.settings.junit,
+                          .json = result.settings.json});
+  return static_cast<int>(result.report.exit_code());
 }
 
 }  // namespace cudaci

@@ -15,7 +15,7 @@ void log_compile(const fs::path& log, const CompileEvent& event) {
        event.compiler, event.source, event.failed ? "failed" : "",
        std::to_string(static_cast<std::uint64_t>(event.started.time_since_epoch().count())),
        pack_fields(event.device_code), pack_fields(event.inputs),
-       pack_fields(event.outside_headers)});
+       pack_fields(event.outside_headers), event.key});
   append_to_file(log, replace_all(line, "\n", " ") + "\n");
 }
 
@@ -23,16 +23,24 @@ std::vector<CompileEvent> read_compile_log(const fs::path& log) {
   std::vector<CompileEvent> events;
   for_each_line(text_of(log), [&](std::string_view line) {
     const Strings fields = unpack_fields(line).value_or(Strings());
-    if (fields.size() != 13) {
+    if (fields.size() != 14) {
       return;
     }
-    const auto number = [&](std::size_t i) { return number_or_zero(fields[i]); };
-    const auto list = [&](std::size_t i) { return unpack_fields(fields[i]).value_or(Strings()); };
-    events.push_back(
-        {static_cast<CompileEvent::Outcome>(number(0)), !fields[1].empty(), number(2), fields[3],
-         list(4), fields[5], fields[6], fields[7], !fields[8].empty(),
-         fs::file_time_type(fs::file_time_type::duration(static_cast<std::int64_t>(number(9)))),
-         list(10), list(11), list(12)});
+    const auto started = static_cast<std::int64_t>(number_or_zero(fields[9]));
+    events.push_back({.outcome = static_cast<CompileEvent::Outcome>(number_or_zero(fields[0])),
+                      .is_nvcc = !fields[1].empty(),
+                      .milliseconds = number_or_zero(fields[2]),
+                      .reason = fields[3],
+                      .flags = unpack_list(fields[4]),
+                      .output = fields[5],
+                      .compiler = fields[6],
+                      .source = fields[7],
+                      .failed = !fields[8].empty(),
+                      .started = fs::file_time_type(fs::file_time_type::duration(started)),
+                      .device_code = unpack_list(fields[10]),
+                      .inputs = unpack_list(fields[11]),
+                      .outside_headers = unpack_list(fields[12]),
+                      .key = fields[13]});
   });
   return events;
 }

@@ -4,7 +4,8 @@
 
 namespace cudaci {
 
-/// One line of the log in which launchers tell a build of its compiles.
+/// One line of the log in which launchers tell a build of its compiles, and of its links, which
+/// have no source.
 struct CompileEvent {
   /// The statistics leave out `uncounted` ones, as those without a cache are.
   enum class Outcome : std::uint8_t { hit, miss, uncacheable, uncounted };
@@ -25,10 +26,14 @@ struct CompileEvent {
   fs::file_time_type started;
   /// The device_code_fingerprints of the output.
   Strings device_code;
-  /// The files that went into it, apart from installed ones.
+  /// The files that went into it, apart from installed headers and shared libraries.
   Strings inputs;
   /// Headers from outside the toolkit and the project, whose names may be CUDA's.
   Strings outside_headers;
+  /// Under which the build folder keeps its object and its facts; empty if it ran as it was given.
+  std::string key;
+
+  bool is_link() const { return source.empty(); }
 };
 
 void log_compile(const fs::path& log, const CompileEvent& event);

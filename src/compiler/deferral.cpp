@@ -26,11 +26,11 @@ void Deferrals::start() const {
 }
 
 void Deferrals::note(const DeferredCompile& compile) const {
-  replace_file(m_folder / "compiles" / compile.id,
-               pack_fields({compile.source, compile.output, compile.is_nvcc ? "nvcc" : "",
-                            pack_fields(compile.command), compile.environment.folder(),
-                            pack_fields(compile.environment.entries())}),
-               0600);
+  replace_file(
+      m_folder / "compiles" / compile.id,
+      pack_fields({compile.source, compile.is_nvcc ? "nvcc" : "", pack_fields(compile.command),
+                   compile.environment.folder(), pack_fields(compile.environment.entries())}),
+      0600);
 }
 
 Strings Deferrals::noted() const {
@@ -45,10 +45,11 @@ Strings Deferrals::noted() const {
 
 DeferredCompile Deferrals::read(const std::string& id) const {
   const Strings fields = unpack_fields(read_file(m_folder / "compiles" / id)).value_or(Strings());
-  const auto list = [&](std::size_t i) { return unpack_fields(fields.at(i)).value_or(Strings()); };
-  return {id,           fields.at(0),
-          fields.at(1), !fields.at(2).empty(),
-          list(3),      Environment::of_entries(list(5)).in(fields.at(4))};
+  return {.id = id,
+          .source = fields.at(0),
+          .is_nvcc = !fields.at(1).empty(),
+          .command = unpack_list(fields.at(2)),
+          .environment = Environment::of_entries(unpack_list(fields.at(4))).in(fields.at(3))};
 }
 
 void Deferrals::write_placeholder(const fs::path& path, const std::set<std::string>& ids) const {
@@ -56,7 +57,7 @@ void Deferrals::write_placeholder(const fs::path& path, const std::set<std::stri
   for (const auto& id : ids) {
     text.append(k_placeholder_mark).append(id);
   }
-  append_to_file(m_folder / "placeholders", fs::absolute(path).native() + '\0');
+
   replace_file(
       path,
       text + replace_all(k_placeholder_script, "{}", shell_quote((m_folder / "run").native())),
@@ -75,11 +76,6 @@ std::set<std::string> Deferrals::ids_in(const fs::path& path) const {
     ids.emplace(leading_identifier(rest.substr(0, k_id_length)));
   }
   return ids;
-}
-
-Paths Deferrals::placeholders() const {
-  const Strings names = split(text_of(m_folder / "placeholders"), {"\0", 1});
-  return {names.begin(), names.end()};
 }
 
 bool Deferrals::is_needed(const std::string& id) const {

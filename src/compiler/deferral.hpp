@@ -12,7 +12,7 @@ struct DeferredCompile {
   /// Its key in the cache, which is the same on every machine.
   std::string id;
   std::string source;
-  std::string output;
+
   bool is_nvcc = false;
   /// The compiler and its arguments.
   Strings command;
@@ -28,6 +28,13 @@ class Deferrals {
   /// Makes the folder. Older files are never taken for placeholders.
   void start() const;
 
+  /// The build runs in a copy of the project, in which each path is the real one below this folder.
+  fs::path copy_root() const { return m_folder / "copy"; }
+  /// `text` with the real paths in place of the copy's.
+  std::string outside_copy(std::string_view text) const {
+    return replace_all(text, copy_root().native(), "");
+  }
+
   void note(const DeferredCompile& compile) const;
   Strings noted() const;
   DeferredCompile read(const std::string& id) const;
@@ -36,7 +43,6 @@ class Deferrals {
   /// The compiles that a placeholder stands for, or all in an archive of them; none for other
   /// files.
   std::set<std::string> ids_in(const fs::path& path) const;
-  Paths placeholders() const;
 
   /// The build has tried to run a program that comes from this compile, so it must really be done.
   bool is_needed(const std::string& id) const;

@@ -14,41 +14,136 @@ std::string_view header_name(std::string_view text) {
   return end == std::string_view::npos ? std::string_view() : text.substr(1, end - 1);
 }
 
-std::string_view skip_blanks_and_comments(std::string_view text) {
-  for (text = trim(text); text.starts_with("/*"); text = trim(after(text, "*/"))) {
+/// `text` from its next character on, past any backslashes that join lines.
+std::string_view skip_splices(std::string_view text) {
+  while (text.starts_with('\\')) {
+    const std::size_t next = text.find_first_not_of(" \t", 1);
+    if (next == std::string_view::npos || text[next] != '\n') {
+      break;
+    }
+    text.remove_prefix(next + 1);
   }
   return text;
 }
 
-/// Finds uses of __has_include, and of wrappers that are named after it, like _CCCL_HAS_INCLUDE.
-void scan_tests(std::string_view line, std::string_view defined_macro, Directives& found) {
-  const std::string lower = lowercase(line);
-  for (std::size_t at = lower.find("has_include"); at != std::string::npos;
-       at = lower.find("has_include", at + 1)) {
-    const std::string_view rest =
-        skip_blanks_and_comments(line.substr(at + leading_identifier(line.substr(at)).size()));
-    const bool in_wrapper = contains(lowercase(defined_macro), "has_include");
-    if (!rest.starts_with('(')) {
-      if (!defined_macro.empty() && !in_wrapper && !contains(lower, "defined")) {
-        found.unprovable = "__has_include is used through a macro";
+/// Takes the next character; a line feed at the end.
+char take_character(std::string_view& text) {
+  if (text.empty()) {
+    return '\n';
+  }
+  const char taken = text.front();
+  text = skip_splices(text.substr(1));
+  return taken;
+}
+
+/// The line that `text` starts with, as the preprocessor reads it: with its continuations joined,
+/// and a space for each comment.
+std::string logical_line(std::string_view text) {
+  std::string line;
+  char open_quote = 0;
+  text = skip_splices(text);
+  for (char c = take_character(text); c != '\n'; c = take_character(text)) {
+    if (open_quote == 0 && c == '/' && text.starts_with('/')) {
+      break;
+    }
+    if (open_quote == 0 && c == '/' && text.starts_with('*')) {
+      take_character(text);
+      while (!text.empty() && (take_character(text) != '*' || !text.starts_with('/'))) {
       }
+      take_character(text);
+      line += ' ';
       continue;
     }
-    const std::string_view operand = skip_blanks_and_comments(rest.substr(1));
-    const std::string_view macro = leading_identifier(operand);
-    if (!header_name(operand).empty()) {
-      (operand[0] == '<' ? found.tested_angled : found.tested_quoted)
-          .emplace_back(header_name(operand));
-    } else if (!in_wrapper) {
-      found.tested_macros.emplace_back(macro);
+    const bool separates_digits = c == '\'' && !line.empty() && is_digit(line.back());
+    line += c;
+    if (open_quote != 0 && c == '\\' && !text.starts_with('\n')) {
+      line += take_character(text);
+    } else if (c == open_quote) {
+      open_quote = 0;
+    } else if (open_quote == 0 && (c == '"' || c == '\'') && !separates_digits) {
+      open_quote = c;
     }
+  }
+  return line;
+}
+
+/// __has_include, or a wrapper that is named after it, like _CCCL_HAS_INCLUDE.
+bool is_named_like_test(std::string_view name) { return contains(lowercase(name), "has_include"); }
+
+bool is_builtin_test(std::string_view name) { return name.starts_with("__has_include"); }
+
+/// The macro in whose body a test stands; it has no name for one in a condition.
+struct Definition {
+  std::string_view name;
+  Strings parameters;
+};
+
+/// `rest` follows the name of a test or a wrapper, which is not the operand of `defined`.
+void scan_test(std::string_view name, std::string_view rest, const Definition& macro,
+               Directives& found) {
+  const bool is_in_macro = !macro.name.empty();
+  if (!rest.starts_with('(')) {
+    // It is handed on, and gets its operand elsewhere.
+    const bool is_renamed = rest.empty() && is_named_like_test(macro.name);
+    if (!is_renamed && (is_builtin_test(name) || is_in_macro || rest.starts_with(','))) {
+      found.needs_preprocessor = true;
+    }
+    return;
+  }
+  const std::string_view operand = trim(rest.substr(1));
+  const std::string header(header_name(operand));
+  if (header.empty()) {
+    const bool is_wrapper =
+        is_named_like_test(macro.name) && has(macro.parameters, trim(before_any(operand, ")")));
+    found.needs_preprocessor |= !is_wrapper;
+  } else if (operand.front() == '"') {
+    found.tested_quoted.push_back(header);
+    // It is looked for beside whichever file uses the macro.
+    found.needs_preprocessor |= is_in_macro;
+  } else {
+    found.tested_angled.push_back(header);
+    if (is_in_macro || !is_builtin_test(name)) {
+      found.tested_through_macros.push_back(header);
+    }
+    found.needs_preprocessor |= std::ranges::any_of(
+        macro.parameters, [&](const auto& each) { return contains(header, each); });
   }
 }
 
+void scan_tests(std::string_view line, const Definition& macro, Directives& found) {
+  std::string_view previous;
+  while (!line.empty()) {
+    const std::string_view word = leading_identifier(line);
+    line.remove_prefix(std::max<std::size_t>(word.size(), 1));
+    if (is_one_of(word, {"__has", "__has_"})) {  // To be pasted together.
+      found.needs_preprocessor = true;
+    } else if (word.size() >= std::strlen("has_include") && previous != "defined" &&
+               is_named_like_test(word)) {
+      scan_test(word, trim(line), macro, found);
+    }
+    previous = word.empty() ? previous : word;
+  }
+}
+
+void scan_definition(std::string_view text, Directives& found) {
+  Definition macro{.name = leading_identifier(text)};
+  std::string_view body = text.substr(macro.name.size());
+  if (body.starts_with('(')) {
+    macro.parameters = split(replace_all(before_any(body, ")"), "...", ",__VA_ARGS__"), "(,");
+    body = after(body, ")");
+  }
+  found.macros.emplace_back(macro.name);
+  if (const std::string_view name = header_name(trim(body));
+      !name.empty() && name.find_first_of(" %\\") == std::string_view::npos) {
+    found.named.emplace_back(name);
+  }
+  scan_tests(body, macro, found);
+}
+
 void scan_directive(std::string_view line, Directives& found) {
-  line = skip_blanks_and_comments(line);
+  line = trim(line);
   const std::string_view keyword = leading_identifier(line);
-  const std::string_view rest = skip_blanks_and_comments(line.substr(keyword.size()));
+  const std::string_view rest = trim(line.substr(keyword.size()));
   if (is_one_of(keyword, {"include", "include_next", "import"})) {
     const std::string_view name = header_name(rest);
     found.computed_include = found.computed_include || name.empty();
@@ -58,16 +153,25 @@ void scan_directive(std::string_view line, Directives& found) {
   } else if (keyword == "embed") {
     found.unprovable = "it uses #embed";
   } else if (keyword == "define") {
-    const std::string_view macro = leading_identifier(rest);
-    const std::string_view name = header_name(trim(rest.substr(macro.size())));
-    if (!name.empty() && name.find_first_of(" %\\") == std::string_view::npos) {
-      found.named.emplace_back(name);
-      found.name_macros.emplace_back(macro);
-    }
-    scan_tests(rest.substr(macro.size()), macro, found);
+    scan_definition(rest, found);
   } else if (keyword == "if" || keyword == "elif") {
     scan_tests(rest, {}, found);
   }
+}
+
+/// The positions of `mark` at which it may start a directive. Those in comments count too.
+std::vector<std::size_t> directive_starts(std::string_view text, std::string_view mark) {
+  std::vector<std::size_t> starts;
+  for (std::size_t at = text.find(mark); at != std::string_view::npos;
+       at = text.find(mark, at + 1)) {
+    const std::string_view before =
+        text.substr(0, text.substr(0, at).find_last_not_of(" \t\f\v") + 1);
+    if (before.empty() || before.ends_with('\n') || before.ends_with("*/") ||
+        before == "\xEF\xBB\xBF") {
+      starts.push_back(at);
+    }
+  }
+  return starts;
 }
 
 bool holds(std::string_view text, std::string_view word) {
@@ -98,23 +202,16 @@ bool holds_assembler_include(std::string_view text) {
 }  // namespace
 
 Directives scan_directives(std::string_view text) {
+  if (contains(text, "\r")) {
+    return scan_directives(replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n"));
+  }
   Directives found;
-  for (std::size_t at = text.find('#'); at != std::string_view::npos; at = text.find('#', at)) {
-    const std::size_t line_start = text.rfind('\n', at) + 1;
-    const std::string_view before = trim(text.substr(line_start, at - line_start));
-    const bool is_directive = before.empty() || before.ends_with("*/") || before == "\xEF\xBB\xBF";
-    std::string line;
-    for (bool continued = true; continued && at < text.size();) {
-      const std::size_t end = std::min(text.find('\n', at), text.size());
-      std::string_view piece = text.substr(at, end - at);
-      piece.remove_suffix(piece.ends_with('\r') ? 1 : 0);
-      continued = is_directive && piece.ends_with('\\');
-      line += piece.substr(0, piece.size() - (continued ? 1 : 0));
-      at = end + 1;
-    }
-    if (is_directive && !line.empty()) {
-      scan_directive(std::string_view(line).substr(1), found);
-    }
+  for (const std::size_t start : directive_starts(text, "#")) {
+    scan_directive(logical_line(text.substr(start + 1)), found);
+  }
+  // A digraph or a trigraph for #, and a trigraph that joins lines.
+  if (!directive_starts(text, "%:").empty() || holds(text, "?\?=") || holds(text, "?\?/")) {
+    found.needs_preprocessor = true;
   }
   found.asks_for_own_path = holds(text, "__builtin_FILE") || holds(text, "source_location");
   if (holds_assembler_include(text)) {

@@ -12,14 +12,15 @@ struct Directives {
   /// Names that __has_include tests.
   Strings tested_quoted;
   Strings tested_angled;
-  /// Names that macros hold, which may be tested or included.
+  /// Those of `tested_angled` that reach it through a macro, which expands the words in them.
+  Strings tested_through_macros;
+  /// It tests a name that only the preprocessor can work out, or spells directives in a rare way.
+  bool needs_preprocessor = false;
+  /// The macros that it defines, and the header names that they hold.
+  Strings macros;
   Strings named;
   /// Has an #include whose name comes from a macro.
   bool computed_include = false;
-  /// The macros whose value __has_include tests.
-  Strings tested_macros;
-  /// The macros that are defined as a header name.
-  Strings name_macros;
   /// Names __builtin_FILE or source_location.
   bool asks_for_own_path = false;
   /// Why the file's effect cannot be known from its text; empty if it can.

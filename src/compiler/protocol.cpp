@@ -7,6 +7,7 @@ namespace cudaci {
 Environment without_cache(Environment environment) {
   environment.unset(k_ccache_variable);
   environment.unset(k_compile_log_variable);
+  environment.unset(k_kept_variable);
   environment.set("CCACHE_DISABLE", "1");
   return environment;
 }

@@ -10,7 +10,7 @@ inline constexpr const char* k_launcher_name = "cuda-ci-launcher";
 /// A shim is a copy of the launcher named X, which runs the program X.real beside it.
 inline constexpr const char* k_real_suffix = ".real";
 
-// Without the first of these variables, the launcher runs every call as it is.
+// Without the first of these variables, the launcher has no compiler cache.
 inline constexpr const char* k_ccache_variable = "CUDA_CI_LAUNCHER_CCACHE";
 inline constexpr const char* k_cache_variable = "CUDA_CI_LAUNCHER_CACHE";
 inline constexpr const char* k_cache_size_variable = "CUDA_CI_LAUNCHER_CACHE_SIZE";
@@ -24,6 +24,11 @@ inline constexpr const char* k_memos_variable = "CUDA_CI_LAUNCHER_NOTES";
 /// driver.
 inline constexpr const char* k_driver_stubs_variable = "CUDA_CI_DRIVER_STUBS";
 inline constexpr const char* k_compile_log_variable = "CUDA_CI_LAUNCHER_LOG";
+/// Names the build folder, in which the launcher keeps what it makes. Only a build sets it.
+inline constexpr const char* k_kept_variable = "CUDA_CI_LAUNCHER_KEEP_IN";
+/// Set for a compile that only fills the cache. It writes no output, and fails if it is
+/// uncacheable.
+inline constexpr const char* k_cache_only_variable = "CUDA_CI_LAUNCHER_CACHE_ONLY";
 
 /// The environment for a real compiler: a shim or a ccache that it starts just passes through.
 Environment without_cache(Environment environment);

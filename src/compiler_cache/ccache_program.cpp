@@ -34,7 +34,8 @@ TreeListing unpack_ccache(const HttpClient& http, const Url& url, const std::str
   });
   if (const std::string found = sha256_of_file(folder / "ccache"); found != sha256) {
     throw unavailable(
-        fmt::format("the ccache in {} has the SHA-256 {}, not {}", url.display(), found, sha256));
+        fmt::format("the ccache in {} has the SHA-256 {}, not {}", url.display(), found, sha256))
+        .because(Cause::wrong_hash);
   }
   writer.make_executable("ccache");
   return writer.finish();

@@ -55,6 +55,15 @@ bool is_given(const Json& inputs, std::string_view name) {
   });
 }
 
+/// Whether an input means nothing to a step that only sets up.
+bool asks_for_build_or_check(const GivenValue& given) {
+  if (is_one_of(given.name, {"build-jobs", "build-nvcc-threads", "build-jit", "build-quick"})) {
+    return false;
+  }
+  return starts_with_any(given.name, {"build-", "verify-", "bazel-"}) ||
+         is_one_of(given.name, {"arch", "gpu", "changed-since", "cache-shards"});
+}
+
 void add(GivenValues& values, GivenValue given) {
   const auto earlier = std::ranges::find(values, given.name, &GivenValue::name);
   if (earlier == values.end()) {
@@ -122,10 +131,14 @@ GivenValues read_action_inputs(std::string_view json, const Options& options, Se
       add(values, std::move(given));
     }
   }
-  for (const auto& [name, value] : {std::pair{"stages", "setup"}, {"components", "libraries"}}) {
-    if (migrated && std::ranges::find(values, name, &GivenValue::name) == values.end()) {
-      values.push_back({name, value, "the default"});
-    }
+  const auto is_unset = [&](const char* name) {
+    return std::ranges::find(values, name, &GivenValue::name) == values.end();
+  };
+  if (migrated && is_unset("stages") && std::ranges::none_of(values, asks_for_build_or_check)) {
+    values.push_back({"stages", "setup", "the default"});
+  }
+  if (migrated && is_unset("components")) {
+    values.push_back({"components", "libraries", "the default"});
   }
   return values;
 }

@@ -145,19 +145,31 @@ void collect_secret_variables(const Settings& settings, Secrets& secrets) {
   }
 }
 
-void check_consistency(Settings& settings) {
+void refuse_contradictions(const Settings& settings) {
   if (!settings.toolkit_image.empty()) {
     if (!is_one_of(settings.source, {"auto", "container"})) {
       throw usage_error(fmt::format("toolkit-image is set, but source is {}", settings.source),
                         "leave out one of them");
     }
-    settings.source = "container";
   } else if (settings.source == "container") {
     throw usage_error("source is container, but toolkit-image is not set",
                       "set toolkit-image, such as nvidia/cuda:13.0.2-devel-ubuntu24.04");
   }
+  if (settings.build.shard && !settings.prebuilt.empty()) {
+    throw usage_error("build.shard is set, but build.prebuilt leaves nothing to build",
+                      "to share out the tests, use verify.shard");
+  }
+  // The other settings of a build come with a bundle's config.
   if (!settings.prebuilt.empty()) {
     return;
+  }
+  if (!settings.build.preset.empty() &&
+      (!settings.build.command.empty() || !is_one_of(settings.build_system, {"auto", "cmake"}))) {
+    throw usage_error(
+        fmt::format("build.preset is for CMake, but {}",
+                    settings.build.command.empty() ? "build.system is " + settings.build_system
+                                                   : "build.command is set"),
+        "leave out one of them");
   }
   if (settings.build_system == "prebuilt") {
     throw usage_error("build.system is prebuilt, but build.prebuilt is not set",
@@ -199,7 +211,10 @@ Settings load_settings(const GivenValues& given, const Environment& start, const
     settings.store = absolute_from(settings.project, default_store(environment));
   }
   collect_secret_variables(settings, secrets);
-  check_consistency(settings);
+  refuse_contradictions(settings);
+  if (!settings.toolkit_image.empty()) {
+    settings.source = "container";
+  }
   return settings;
 }
 

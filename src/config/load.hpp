@@ -36,7 +36,7 @@ struct InputAlias {
 const std::vector<InputAlias>& input_aliases();
 
 /// The inputs under our own names. A step that uses another action's names gets that action's
-/// defaults: set-up alone, with the math libraries.
+/// defaults: the math libraries, and set-up alone unless an input asks for a build or a check.
 GivenValues read_action_inputs(std::string_view json, const Options& options, Secrets& secrets);
 
 }  // namespace cudaci

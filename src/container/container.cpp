@@ -1,6 +1,7 @@
 #include "container/container.hpp"
 
 #include "base/os/fingerprint.hpp"
+#include "base/os/guardian.hpp"
 #include "base/os/log.hpp"
 #include "base/os/process.hpp"
 #include "base/os/system.hpp"
@@ -211,16 +212,14 @@ int run_in_container(const ContainerRequest& request, const Store& store) {
   append(command, request.arguments);
 
   // The engine's daemon is not our child, so no signal of ours would reach the container.
-  const auto remove = [=] {
-    capture({{engine.program, "rm", "--force", name}, environment, {}, 5});
-  };
-  set_signal_cleanup(remove);
+  const Command remove{{engine.program, "rm", "--force", name}, environment, {}, 5};
+  const PendingCleanup cleanup({.command = remove});
   log::info("Running in {}", pinned.text());
   const ProcessStatus status = run_attached({command, environment});
   if (!status.ok()) {
-    remove();
+    capture(remove);
   }
-  set_signal_cleanup({});
+
   constexpr int engine_failed = 125;
   constexpr int cannot_start = 127;
   if (status.code >= engine_failed && status.code <= cannot_start) {

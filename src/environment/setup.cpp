@@ -62,12 +62,13 @@ Setup set_up_environment(const EnvironmentRequest& request, Toolchain toolchain,
   setup.parallelism =
       size_parallelism(Resources::read(usable_cores()), request.parallelism, request.inherited);
   export_parallelism(setup.exports, setup.parallelism, request.parallelism);
-  if (is_executable(setup.toolchain.nvcc())) {
-    setup.launcher = export_compiler_shims(request, store, setup.toolchain, setup.exports);
-  }
   if (!request.jit_cache.empty()) {
     export_jit_cache(setup.exports, request.jit_cache);
   }
+  const Exports for_builds = is_executable(setup.toolchain.nvcc())
+                                 ? export_compiler_shims(request, store, setup)
+                                 : setup.exports;
+  setup.build_environment = for_builds.environment().without(request.unset_env);
   if (setup.toolchain.origin != Toolkit::Origin::machine) {
     warn_of_replaced_variables(given, setup.exports.variables());
   }

@@ -28,14 +28,17 @@ struct Setup {
   CompilerCache cache;
   Parallelism parallelism;
   fs::path launcher;
+  /// The exports, and more: in a build, every compiler goes through the launcher, with or without
+  /// the cache.
+  Environment build_environment;
 };
 
 /// Works out the environment in which a toolchain is used.
 Setup set_up_environment(const EnvironmentRequest& request, Toolchain toolchain,
                          const Store& store);
 
-/// Puts the launcher in the way of every compiler that a build may start. Returns its path.
-fs::path export_compiler_shims(const EnvironmentRequest& request, const Store& store,
-                               const Toolchain& toolchain, Exports& exports);
+/// Puts the launcher in the way of the compilers that a job's later steps may start. Sets
+/// `setup.launcher`, and returns the exports for a build.
+Exports export_compiler_shims(const EnvironmentRequest& request, const Store& store, Setup& setup);
 
 }  // namespace cudaci

@@ -50,8 +50,9 @@ Json explain(const DriverError& error) {
   const Variables variables = Environment::current().variables();
   switch (error.code()) {
     case DriverError::k_not_loaded:
-      return answer(fmt::format("no NVIDIA driver was found ({})", error.what()),
-                    "use a runner with a GPU and its driver");
+      return {{"problem", fmt::format("no NVIDIA driver was found ({})", error.what())},
+              {"hint", "use a runner with a GPU and its driver"},
+              {"no-driver", true}};
     case DriverError::k_stub_library:
       return answer("libcuda.so.1 is a link-time stub library, not a driver",
                     "take the stubs folder out of LD_LIBRARY_PATH and the loader's cache");
@@ -78,7 +79,8 @@ GpuSurvey survey_gpus(const Environment& environment) {
   const Json answer = parse_json_object(output.out);
   GpuSurvey survey{.driver = Version::parse(text_member(answer, "driver")),
                    .problem = text_member(answer, "problem"),
-                   .hint = text_member(answer, "hint")};
+                   .hint = text_member(answer, "hint"),
+                   .cause = member(answer, "no-driver") == true ? Cause::no_driver : Cause::other};
   survey.gpus = gpus_from_json(answer);
   if (survey.gpus.empty() && survey.problem.empty()) {
     survey.problem = "asking the NVIDIA driver for its GPUs ended with " + output.status.describe();

@@ -1,4 +1,6 @@
-#include "launcher/through_ccache.hpp"
+#include "launcher/cmake_identification.hpp"
+
+#include "launcher/cached_compile.hpp"
 
 namespace cudaci::launcher {
 namespace {
@@ -24,27 +26,27 @@ std::optional<Strings> added_flags(Strings arguments) {
 
 }  // namespace
 
-std::optional<CapturedOutput> answer_cmake_identification(const Invocation& invocation) {
-  const auto flags = added_flags(invocation.arguments);
+std::optional<CapturedOutput> answer_cmake_identification(const CompilerCommand& command) {
+  const auto flags = added_flags(command.arguments);
   if (!flags) {
     return std::nullopt;
   }
   const auto run_nvcc = [&](const Strings& arguments, const std::string& last) {
-    Strings command{invocation.compiler};
-    append(command, arguments);
-    command.push_back(last);
-    return capture({command, without_cache(invocation.environment)});
+    Strings words{command.compiler};
+    append(words, arguments);
+    words.push_back(last);
+    return capture({words, without_cache(command.environment)});
   };
 
-  Invocation compile{invocation.compiler, *flags, invocation.environment};
+  CompilerCommand compile{command.compiler, *flags, command.environment};
   append(compile.arguments, {"-c", k_identified_source, "-o", k_identified_object});
   CompileEvent uncounted;
-  const auto compiled = compile_through_ccache(compile, compile.parse(), uncounted);
+  const auto compiled = compile_or_reuse(compile, compile.parse(), uncounted);
   if (!compiled || !compiled->status.ok()) {
     return std::nullopt;
   }
   const CapturedOutput linked = run_nvcc(*flags, k_identified_object);
-  const CapturedOutput steps = run_nvcc(invocation.arguments, "--dryrun");
+  const CapturedOutput steps = run_nvcc(command.arguments, "--dryrun");
   if (!linked.status.ok() || !steps.status.ok()) {
     return std::nullopt;
   }

@@ -1,6 +1,7 @@
 #include "launcher/compile_call.hpp"
 
 #include "base/os/files.hpp"
+#include "compiler/protocol.hpp"
 #include "launcher/options.hpp"
 
 namespace cudaci::launcher {
@@ -51,14 +52,18 @@ void read_environment(CompileCall& call, const Environment& environment) {
 }
 
 void settle_files(CompileCall& call) {
+  call.links = !call.compiles_nothing && call.output_extension.empty() && !call.sources.empty();
+  if (call.links && call.output.empty()) {
+    call.output = "a.out";
+  }
+  call.is_configure_probe =
+      call.is_configure_probe || std::ranges::any_of(call.sources, is_probe_source);
   const bool language_given =
       std::ranges::any_of(call.key, [](const KeyPart& part) { return part.option == "-x"; });
   if (call.sources.empty() || (!language_given && std::ranges::none_of(call.sources, is_source))) {
     call.compiles_nothing = true;
     return;
   }
-  call.is_configure_probe =
-      call.is_configure_probe || std::ranges::any_of(call.sources, is_probe_source);
   const bool links = call.output_extension.empty();
   const bool compiles_several =
       call.output_extension == ".o" && call.sources.size() > 1 && call.output.empty();
@@ -74,18 +79,20 @@ void settle_files(CompileCall& call) {
   if (!is_file(call.sources[0])) {
     call.refuse("its source is not a file");
   }
-  if (call.output.empty()) {
-    call.output =
-        links ? "a.out" : fs::path(call.sources[0]).stem().string() + call.output_extension;
+  if (call.output.empty() && !links) {
+    call.output = fs::path(call.sources[0]).stem().string() + call.output_extension;
   }
+  if (call.depfile.file.empty()) {
+    call.depfile.file = fs::path(call.output).replace_extension(".d");
+  }
+}
+
+void check_output(CompileCall& call) {
   const fs::path folder = fs::path(call.output).parent_path();
   if (call.output == "-" || is_link(call.output) ||
       (is_present(call.output) && !is_file(call.output)) ||
       !(folder.empty() || is_folder(folder))) {
     call.refuse("its output is not a plain file");
-  }
-  if (call.depfile.file.empty()) {
-    call.depfile.file = fs::path(call.output).replace_extension(".d");
   }
 }
 
@@ -109,6 +116,9 @@ CompileCall parse_compile_call(bool is_nvcc, const Strings& arguments,
   }
   read_environment(call, environment);
   settle_files(call);
+  if (!environment.has(k_cache_only_variable)) {
+    check_output(call);
+  }
   return call;
 }
 

@@ -53,6 +53,7 @@ struct CompileCall {
 
   /// It only preprocesses, links or prints a version, so it is neither cached nor counted.
   bool compiles_nothing = false;
+  bool links = false;
   /// It compiles several files, or links too, and nothing else stands against caching it.
   bool can_be_split = false;
   /// Why the result cannot be proved safe to reuse; empty if it can.

@@ -1,18 +1,20 @@
 #include "launcher/compile_job.hpp"
 
+#include <set>
+
 #include "base/os/clock.hpp"
 #include "base/os/fingerprint.hpp"
 #include "base/text/records.hpp"
 #include "compiler/depfile.hpp"
 #include "compiler/directives.hpp"
 #include "compiler/protocol.hpp"
+#include "launcher/object_places.hpp"
 
 namespace cudaci::launcher {
 namespace {
 
 /// Raise this whenever the key or the record changes its meaning.
-constexpr const char* k_key_format = "4";
-constexpr std::size_t k_length_digits = 16;
+constexpr const char* k_key_format = "5";
 
 std::string describe_cpu() {
   std::string description;
@@ -51,46 +53,22 @@ void remove_earlier_output(const fs::path& path) {
   }
 }
 
+Paths files_ending_in(const fs::path& folder, const char* extension) {
+  Paths files = list_folder(folder);
+  std::erase_if(files, [&](const fs::path& file) { return file.extension() != extension; });
+  return files;
+}
+
+/// The preprocessor's output of every pass, among the files that nvcc was told to keep.
+std::string kept_preprocessed_text(const fs::path& intermediates) {
+  std::string text;
+  for (const auto& file : files_ending_in(intermediates, ".ii")) {
+    text += read_file(file);
+  }
+  return text;
+}
+
 }  // namespace
-
-void CompileRecord::append_to(const fs::path& object) const {
-  const std::string packed =
-      pack_fields({std::to_string(exit_code), std::to_string(milliseconds), out, err, dependencies,
-                   pack_fields(facts.read), facts.contents, pack_fields(facts.absent),
-                   pack_fields(facts.present), pack_fields(facts.same),
-                   pack_fields(facts.relocatable), facts.unprovable});
-  const std::string length = std::to_string(packed.size());
-  append_to_file(object, packed + std::string(k_length_digits - length.size(), '0') + length);
-}
-
-std::optional<CompileRecord> CompileRecord::take_from(const fs::path& object) {
-  if (!is_file(object)) {
-    return std::nullopt;
-  }
-  Strings fields;
-  std::size_t object_size = 0;
-  {
-    const MappedFile file(object);
-    const std::size_t end = file.bytes().size() - std::min(file.bytes().size(), k_length_digits);
-    const auto length = parse_number(file.bytes().substr(end));
-    if (!length || *length > end) {
-      return std::nullopt;
-    }
-    object_size = end - *length;
-    fields = unpack_fields(file.bytes().substr(object_size, *length)).value_or(Strings());
-  }
-  if (fields.size() != 12) {
-    return std::nullopt;
-  }
-  fs::resize_file(object, object_size);
-  const auto list = [&](std::size_t i) { return unpack_fields(fields[i]).value_or(Strings()); };
-  return CompileRecord{static_cast<int>(parse_number(fields[0]).value_or(1)),
-                       number_or_zero(fields[1]),
-                       fields[2],
-                       fields[3],
-                       fields[4],
-                       {list(5), fields[6], list(7), list(8), list(9), list(10), fields[11]}};
-}
 
 CompileJob::CompileJob(fs::path compiler, CompileCall call, Environment environment)
     : m_compiler(std::move(compiler)),
@@ -188,24 +166,40 @@ std::string CompileJob::key() const {
       m_call.is_nvcc ? "" : m_compiler.filename());  // gcc and g++ read a .c file differently.
   append(fields, {m_wrapped_steps, m_call.is_relocatable ? place_in_project() : ""});
   append(fields, m_host.include_folders);
+  // Debug information has the working folder as the shell spells it, with any links.
+  const std::string spelt_folder = m_environment.get("PWD");
+  if (makes_debug_information(m_call) && spelt_folder != fs::current_path() &&
+      identity_of(spelt_folder) == identity_of(".")) {
+    fields.push_back(spelt_folder);
+  }
+  // In a set, since the order of the aliases follows the length of their paths.
+  std::set<std::string> maps;
   for (const auto& alias : m_aliases.all()) {
     const bool is_mapped = m_host.maps_macro_paths && can_be_mapped(alias.folder);
-    fields.push_back(alias.name + "=" + (is_mapped ? alias.in_macros : alias.folder.native()));
+    if (!alias.is_projects_own()) {
+      maps.insert(alias.name + "=" + (is_mapped ? alias.in_macros : alias.folder.native()));
+    }
   }
-  // The order of the aliases follows the length of their paths, which must not count.
-  std::sort(fields.end() - static_cast<std::ptrdiff_t>(m_aliases.all().size()), fields.end());
+  fields.insert(fields.end(), maps.begin(), maps.end());
   return fingerprint_fields(fields);
 }
 
-/// __FILE__ must not hold the checkout's path, or a hit from another checkout would differ from
-/// a miss. The caller's own maps come later and so win.
+bool CompileJob::is_current(const CompileRecord& record) const {
+  const IncludeFacts& facts = record.facts;
+  return record.can_be_reused() && still_hold(facts, m_aliases, memos()) &&
+         (facts.preprocessed.empty() ||
+          facts.preprocessed == preprocessed_fingerprint(preprocess(), m_aliases));
+}
+
+/// __FILE__ must not hold the path of the store, of Python or of a temporary folder, or a hit would
+/// differ from a miss. The caller's own maps come later and so win.
 Strings CompileJob::macro_path_flags() const {
   Strings flags;
   for (auto alias = m_aliases.all().rbegin();
        m_host.maps_macro_paths && alias != m_aliases.all().rend(); ++alias) {
     const std::string map =
         "-fmacro-prefix-map=" + alias->folder.string() + "/=" + alias->in_macros + "/";
-    if (!can_be_mapped(alias->folder)) {
+    if (alias->is_projects_own() || !can_be_mapped(alias->folder)) {
       continue;
     }
     append(flags, m_call.is_nvcc ? Strings{"-Xcompiler", "\"" + map + "\""} : Strings{map});
@@ -222,20 +216,20 @@ CapturedOutput CompileJob::run_compiler(const Strings& more, const fs::path& scr
   return capture({command, m_environment.with({{"TMPDIR", scratch}})});
 }
 
-std::optional<std::string> CompileJob::preprocess(const fs::path& scratch) const {
-  const TemporaryFolder kept(scratch / "preprocessed");
-  // nvcc's -E is for one architecture, but -M runs every pass.
-  Strings more =
-      m_call.is_nvcc ? Strings{"-M", "--keep", "--keep-dir", kept.path()} : Strings{"-E"};
-  append(more, {"-o", m_call.is_nvcc ? scratch / "unused.d" : kept.path() / "text"});
-  if (!run_compiler(more, scratch).status.ok() || list_folder(kept.path()).empty()) {
-    return std::nullopt;
+std::string CompileJob::preprocess() const {
+  const TemporaryFolder folder;
+  const fs::path& scratch = folder.path();
+  const fs::path output = scratch / "output";
+  // nvcc's -E is for one architecture, but -M runs every pass. A C++ source has only one.
+  if (m_call.is_nvcc) {
+    if (!run_compiler({"-M", "--keep", "--keep-dir", scratch, "-o", output}, scratch).status.ok()) {
+      return {};
+    }
+    if (std::string text = kept_preprocessed_text(scratch); !text.empty()) {
+      return text;
+    }
   }
-  std::string text;
-  for (const auto& file : list_folder(kept.path())) {
-    text += read_file(file);
-  }
-  return text;
+  return run_compiler({"-E", "-o", output}, scratch).status.ok() ? text_of(output) : "";
 }
 
 /// The GNU assembler can list what it reads. With -flto it runs only at the link.
@@ -256,11 +250,17 @@ CompileRecord CompileJob::compile(const fs::path& object) const {
   const fs::path assembler_depfile = scratch / "assembler.d";
   Strings more = assembler_depfile_flags(assembler_depfile);
   append(more, {"-o", object, "-MD", "-MF", depfile});
+  const fs::path intermediates = scratch / "intermediates";
+  if (m_call.is_nvcc) {
+    make_folders(intermediates);
+    append(more, {"--keep", "--keep-dir", intermediates});
+  }
 
   Strings search_folders = m_call.include_folders;
   append(search_folders, m_nvcc.include_folders);
   append(search_folders, m_host.include_folders);
-  Strings busy_folders = likely_header_folders(m_call, m_aliases);
+  const CompileForecast forecast = forecast_compile(m_call, m_aliases);
+  Strings busy_folders = forecast.header_folders;
   append(busy_folders, {".", m_environment.get(k_project_variable)});
   append(busy_folders, search_folders);
   std::erase(busy_folders, "");
@@ -268,6 +268,9 @@ CompileRecord CompileJob::compile(const fs::path& object) const {
   const fs::path store = memos().parent_path().parent_path();
   ChangeWatch changes(busy_folders, {store, toolkit_of(m_compiler, m_call, m_environment)});
 
+  // No watch covers a header whose name only the preprocessor knows.
+  const bool may_miss_change = forecast.needs_preprocessor && !m_call.is_nvcc;
+  const std::string preprocessed_before = may_miss_change ? preprocess() : "";
   const Stopwatch watch;
   const CapturedOutput output = run_compiler(more, scratch);
   CompileRecord record{.exit_code = output.status.code,
@@ -284,8 +287,28 @@ CompileRecord CompileJob::compile(const fs::path& object) const {
 
   const Strings dependencies = parse_depfile(text_of(depfile));
   record.dependencies = m_aliases.shorten_text(join(dependencies, "\n"));
+  std::optional<std::string> preprocessed;
+  const Preprocessor preprocess_once = [&]() -> const std::string& {
+    if (!preprocessed) {
+      preprocessed = kept_preprocessed_text(intermediates);
+      if (preprocessed->empty()) {
+        preprocessed = preprocess();
+      }
+    }
+    return *preprocessed;
+  };
+  // Before the facts, whose watch then covers the time of this too.
+  Strings places = places_held_by({.dependencies = dependencies,
+                                   .object = object,
+                                   .ptx_files = files_ending_in(intermediates, ".ptx"),
+                                   .preprocess = preprocess_once},
+                                  m_call, m_aliases);
   record.facts = gather_include_facts(m_call, dependencies, search_folders, m_aliases, memos(),
-                                      changes, [&] { return preprocess(scratch); });
+                                      changes, preprocess_once);
+  record.facts.places = std::move(places);
+  if (may_miss_change && preprocessed_before != preprocess_once()) {
+    record.facts.unprovable = "a file changed while it was being compiled";
+  }
   if (dependencies.empty()) {
     record.facts.unprovable = "the compiler listed no dependencies";
   }
@@ -295,15 +318,19 @@ CompileRecord CompileJob::compile(const fs::path& object) const {
   return record;
 }
 
-CapturedOutput CompileJob::deliver(const CompileRecord& record, const fs::path& object) const {
-  CapturedOutput output{{.code = record.exit_code},
-                        m_aliases.expand_text(record.out),
-                        m_aliases.expand_text(record.err)};
-  if (record.exit_code != 0) {
-    return output;
-  }
+CapturedOutput CompileJob::output_of(const CompileRecord& record) const {
+  return {.status = {.code = record.exit_code},
+          .out = m_aliases.expand_text(record.out),
+          .err = m_aliases.expand_text(record.err)};
+}
+
+Strings CompileJob::dependencies_of(const CompileRecord& record) const {
+  return split(m_aliases.expand_text(record.dependencies), "\n");
+}
+
+void CompileJob::deliver(const CompileRecord& record, const fs::path& object) const {
   if (const DepfileRequest& request = m_call.depfile; request.wanted) {
-    Strings dependencies = split(m_aliases.expand_text(record.dependencies), "\n");
+    Strings dependencies = dependencies_of(record);
     // Headers under -isystem stay in: a longer list is never wrong.
     if (request.without_system_headers) {
       std::erase_if(dependencies, [](const auto& path) {
@@ -318,7 +345,6 @@ CapturedOutput CompileJob::deliver(const CompileRecord& record, const fs::path& 
   }
   remove_earlier_output(m_call.output);
   move_file(object, m_call.output);
-  return output;
 }
 
 }  // namespace cudaci::launcher

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/os/process.hpp"
-#include "launcher/include_facts.hpp"
+#include "launcher/compile_record.hpp"
 
 namespace cudaci::launcher {
 
@@ -22,21 +22,6 @@ CompilerIdentity identify_nvcc(const fs::path& nvcc, const fs::path& memos);
 CompilerIdentity identify_host_compiler(const fs::path& compiler, const Strings& system_flags,
                                         const Environment& environment, const fs::path& memos);
 
-/// All that is kept with an object file. It travels through ccache at the end of that file.
-struct CompileRecord {
-  int exit_code = 0;
-  std::uint64_t milliseconds = 0;
-  // With paths shortened, like those in the facts.
-  std::string out;
-  std::string err;
-  std::string dependencies;
-  IncludeFacts facts;
-
-  void append_to(const fs::path& object) const;
-  /// Reads the record off the end of a file, which is then the object alone.
-  static std::optional<CompileRecord> take_from(const fs::path& object);
-};
-
 /// A cacheable call with everything that decides its result.
 class CompileJob {
  public:
@@ -52,10 +37,16 @@ class CompileJob {
   /// The options, with their paths shortened.
   Strings flags() const;
 
+  /// Whether an earlier compile under the same key gave what one would give now. This is the only
+  /// judge of that, for the cache and for the build folder alike.
+  bool is_current(const CompileRecord& record) const;
   /// Runs the real compiler, with `object` in place of the caller's. Its folder is for scratch.
   CompileRecord compile(const fs::path& object) const;
-  /// Puts the caller's object and dependency file in place, and returns its diagnostics.
-  CapturedOutput deliver(const CompileRecord& record, const fs::path& object) const;
+  /// The compiler's status and diagnostics, and its -MD list, with this checkout's paths.
+  CapturedOutput output_of(const CompileRecord& record) const;
+  Strings dependencies_of(const CompileRecord& record) const;
+  /// Puts the caller's object and dependency file in place.
+  void deliver(const CompileRecord& record, const fs::path& object) const;
 
  private:
   Strings flag_fields() const;
@@ -64,7 +55,8 @@ class CompileJob {
   std::string steps_behind(const fs::path& wrapper) const;
   std::string place_in_project() const;
   CapturedOutput run_compiler(const Strings& more, const fs::path& scratch) const;
-  std::optional<std::string> preprocess(const fs::path& scratch) const;
+  /// Empty if it fails.
+  std::string preprocess() const;
 
   fs::path m_compiler;
   CompileCall m_call;

@@ -2,6 +2,7 @@
 #include <ctime>
 
 #include "base/os/fingerprint.hpp"
+#include "base/text/records.hpp"
 #include "launcher/include_facts.hpp"
 #include "launcher/known_contents.hpp"
 
@@ -122,6 +123,28 @@ bool is_same_file(const std::string& a, const std::string& b) {
 
 }  // namespace
 
+std::string IncludeFacts::pack() const {
+  return pack_fields({pack_fields(read), contents, pack_fields(absent), pack_fields(present),
+                      pack_fields(same), pack_fields(relocatable), pack_fields(places),
+                      preprocessed, unprovable});
+}
+
+std::optional<IncludeFacts> IncludeFacts::unpack(std::string_view packed) {
+  const Strings fields = unpack_list(packed);
+  if (fields.size() != 9) {
+    return std::nullopt;
+  }
+  return IncludeFacts{.read = unpack_list(fields[0]),
+                      .contents = fields[1],
+                      .absent = unpack_list(fields[2]),
+                      .present = unpack_list(fields[3]),
+                      .same = unpack_list(fields[4]),
+                      .relocatable = unpack_list(fields[5]),
+                      .places = unpack_list(fields[6]),
+                      .preprocessed = fields[7],
+                      .unprovable = fields[8]};
+}
+
 void seal(IncludeFacts& facts, const PathAliases& aliases, const fs::path& memos) {
   std::ranges::stable_sort(facts.read, {}, folder_part);
   std::ranges::stable_sort(facts.absent, {}, folder_part);
@@ -132,6 +155,11 @@ void seal(IncludeFacts& facts, const PathAliases& aliases, const fs::path& memos
 }
 
 bool still_hold(const IncludeFacts& facts, const PathAliases& aliases, const fs::path& memos) {
+  for (std::size_t i = 0; i + 1 < facts.places.size(); i += 2) {
+    if (aliases.expand(facts.places[i]) != facts.places[i + 1]) {
+      return false;
+    }
+  }
   for (std::size_t i = 0; i + 1 < facts.same.size(); i += 2) {
     if (!is_same_file(aliases.expand(facts.same[i]), aliases.expand(facts.same[i + 1]))) {
       return false;

@@ -39,8 +39,8 @@ class FactGatherer {
       m_tested.insert(name);
     }
     for (const auto& part : call.key) {
-      if (part.option == "-D" && part.value.find_first_of("\"<") != std::string::npos) {
-        m_name_macros.emplace(before_any(part.value, "="));
+      if (part.option == "-D") {
+        m_macros.emplace(leading_identifier(part.value));
       }
       if (part.is_path && contains(part.option, "include") && is_file(part.value)) {
         m_found_by_alias.insert(part.value);
@@ -48,10 +48,8 @@ class FactGatherer {
     }
     look_for("cuda_runtime.h", plain_folder("."), false);
     look_for_precompiled_headers(call);
-    for (const auto& macro : m_tested_macros) {
-      if (!m_name_macros.contains(macro)) {
-        m_facts.unprovable = "__has_include tests a computed name";
-      }
+    if (!m_computing_folders.empty()) {
+      m_tested.insert(m_named.begin(), m_named.end());
     }
     // A name that comes from a macro can be used in any file that has such a use.
     for (const auto& folder : m_computing_folders) {
@@ -80,13 +78,16 @@ class FactGatherer {
       keep_if_absolute(name);
     }
     scan_twins_of_read_files();
-    // No prefix map reaches __builtin_FILE in device code, so such an object is good only here.
-    for (const auto& alias : m_aliases.all()) {
-      if (call.is_nvcc && m_asks_for_own_path && !PathAliases::is_installed(alias.name + "/")) {
-        append(m_facts.same, {alias.folder, alias.name});
-      }
-    }
     return std::move(m_facts);
+  }
+
+  /// Whether the files that were read may test for a header that the facts do not name.
+  bool needs_preprocessor() const {
+    const auto is_macro = [&](const std::string& word) { return m_macros.contains(word); };
+    return m_needs_preprocessor ||
+           std::ranges::any_of(m_tested_through_macros, [&](const std::string& name) {
+             return std::ranges::any_of(split(name, "/.-+"), is_macro);
+           });
   }
 
   /// Where the compiler may have found something else than `gather` did, and not have listed it.
@@ -99,7 +100,7 @@ class FactGatherer {
       }
     }
     for (const auto& [name, path] : m_doubtful) {
-      if (m_tested_by_name.contains(name) || !m_tested_macros.empty()) {
+      if (m_tested_by_name.contains(name)) {
         paths.push_back(path);
       }
     }
@@ -166,7 +167,8 @@ class FactGatherer {
         }
       }
     }
-    const auto text = read_file_if_present(plain);
+    // Reading a pipe again would wait for ever.
+    const auto text = is_file(plain) ? read_file_if_present(plain) : std::nullopt;
     const Directives found =
         text ? scan_directives(*text) : Directives{.unprovable = "a file that it read is gone"};
     if (text && contains(*text, "once")) {
@@ -175,25 +177,24 @@ class FactGatherer {
     if (!found.unprovable.empty()) {
       m_facts.unprovable = found.unprovable;
     }
-    m_asks_for_own_path = m_asks_for_own_path || (found.asks_for_own_path &&
-                                                  !PathAliases::is_installed(m_facts.read.back()));
+    m_needs_preprocessor |= found.needs_preprocessor;
     for (const auto& name : found.quoted) {
       look_for(name, folder, false);
     }
-    for (const Strings* names : {&found.tested_quoted, &found.named}) {
-      for (const auto& name : *names) {
-        look_for(name, folder, true);
-        m_tested.insert(name);
-      }
+    for (const auto& name : found.tested_quoted) {
+      look_for(name, folder, true);
+      m_tested.insert(name);
     }
     m_included.insert(found.quoted.begin(), found.quoted.end());
     m_included.insert(found.angled.begin(), found.angled.end());
     m_tested.insert(found.tested_angled.begin(), found.tested_angled.end());
     m_tested_by_name.insert(found.tested_angled.begin(), found.tested_angled.end());
     m_tested_by_name.insert(found.tested_quoted.begin(), found.tested_quoted.end());
-    m_tested_macros.insert(found.tested_macros.begin(), found.tested_macros.end());
-    m_name_macros.insert(found.name_macros.begin(), found.name_macros.end());
-    if (found.computed_include || !found.tested_macros.empty()) {
+    m_tested_through_macros.insert(found.tested_through_macros.begin(),
+                                   found.tested_through_macros.end());
+    m_macros.insert(found.macros.begin(), found.macros.end());
+    m_named.insert(found.named.begin(), found.named.end());
+    if (found.computed_include) {
       m_computing_folders.insert(folder);
     }
     return found.quoted;
@@ -322,14 +323,21 @@ class FactGatherer {
   std::vector<std::pair<std::string, std::string>> m_doubtful;
   /// The names by which the files that were read can be reached from the search folders.
   std::set<std::string> m_derived;
-  std::set<std::string> m_tested_macros;
-  std::set<std::string> m_name_macros;
+  std::set<std::string> m_tested_through_macros;
+  /// GCC's own are among them.
+  std::unordered_set<std::string> m_macros{"linux", "unix"};
+  /// The header names that macros hold.
+  std::set<std::string> m_named;
   std::set<std::string> m_computing_folders;
   std::set<std::string> m_found_by_alias;
-  bool m_asks_for_own_path = false;
+  bool m_needs_preprocessor = false;
 };
 
 }  // namespace
+
+std::string preprocessed_fingerprint(const std::string& text, const PathAliases& aliases) {
+  return fingerprint(aliases.shorten_text(text));
+}
 
 IncludeFacts gather_include_facts(const CompileCall& call, const Strings& dependencies,
                                   const Strings& search_folders, const PathAliases& aliases,
@@ -337,6 +345,12 @@ IncludeFacts gather_include_facts(const CompileCall& call, const Strings& depend
                                   const Preprocessor& preprocess) {
   FactGatherer gatherer(search_folders, aliases);
   IncludeFacts facts = gatherer.gather(call, dependencies);
+  if (gatherer.needs_preprocessor()) {
+    facts.preprocessed = preprocessed_fingerprint(preprocess(), aliases);
+    if (preprocess().empty()) {
+      facts.unprovable = "what its __has_include tests is unknown";
+    }
+  }
   set_relocatable_headers_apart(facts, call, aliases, preprocess);
   seal(facts, aliases, memos);
   // Last, so that it covers the time that the facts took to gather.

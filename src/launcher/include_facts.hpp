@@ -18,11 +18,21 @@ struct IncludeFacts {
   Strings same;
   /// Pairs of a header that is not in `read` and its relocated_fingerprint.
   Strings relocatable;
+  /// Pairs of an alias and its folder, whose path the object holds.
+  Strings places;
+  /// A fingerprint of the preprocessor's output, where the other facts cannot vouch for that.
+  std::string preprocessed;
   std::string unprovable;
+
+  std::string pack() const;
+  static std::optional<IncludeFacts> unpack(std::string_view packed);
 };
 
-/// Gives the text that the compiler proper reads; nothing if that fails.
-using Preprocessor = std::function<std::optional<std::string>()>;
+/// Gives the text that the compiler proper reads; empty if that fails.
+using Preprocessor = std::function<const std::string&()>;
+
+/// The same wherever the aliased folders are.
+std::string preprocessed_fingerprint(const std::string& text, const PathAliases& aliases);
 
 /// `dependencies` is the -MD list of a compile that began after `watch`; `search_folders` are all
 /// its include folders.
@@ -34,6 +44,7 @@ IncludeFacts gather_include_facts(const CompileCall& call, const Strings& depend
 /// Fingerprints the files that were read, and orders the facts so that they are quick to check.
 void seal(IncludeFacts& facts, const PathAliases& aliases, const fs::path& memos);
 
+/// All but `preprocessed`, which takes the compiler to check.
 bool still_hold(const IncludeFacts& facts, const PathAliases& aliases, const fs::path& memos);
 
 // A generated header often holds `#define SOURCE_DIR "/the/checkout"` for the sake of a test or
@@ -47,8 +58,14 @@ void set_relocatable_headers_apart(IncludeFacts& facts, const CompileCall& call,
 /// A fingerprint of a header that is the same wherever the folders in those macros are.
 std::string relocated_fingerprint(std::string_view header, const PathAliases& aliases);
 
-/// A guess, before a compile, at the project's folders in which it will look for headers. They are
-/// the ones worth watching, since a build may write into them; a wrong guess only costs an entry.
-Strings likely_header_folders(const CompileCall& call, const PathAliases& aliases);
+/// What the project's own files tell before they are compiled.
+struct CompileForecast {
+  /// Where it will look for headers. These are the folders worth watching, since a build may write
+  /// into them; a wrong guess only costs an entry.
+  Strings header_folders;
+  bool needs_preprocessor = false;
+};
+
+CompileForecast forecast_compile(const CompileCall& call, const PathAliases& aliases);
 
 }  // namespace cudaci::launcher

@@ -4,20 +4,25 @@
 
 #include <csignal>
 
-#include "launcher/through_ccache.hpp"
+#include "launcher/cached_compile.hpp"
+#include "launcher/ccache_store.hpp"
+#include "launcher/cmake_identification.hpp"
+#include "launcher/compile_result.hpp"
+#include "launcher/deferred_calls.hpp"
+#include "launcher/split_call.hpp"
 
 namespace cudaci::launcher {
 namespace {
 
 volatile std::sig_atomic_t g_signal = 0;
 
-[[noreturn]] void run_uncached(const Invocation& invocation) {
-  replace_process(invocation.compiler, invocation.arguments,
-                  with_driver_stubs(without_cache(invocation.environment)));
+[[noreturn]] void run_uncached(const CompilerCommand& command) {
+  replace_process(command.compiler, command.arguments,
+                  with_driver_stubs(without_cache(command.environment)));
 }
 
 /// Finds the compiler behind any number of wrappers, so that nothing is wrapped twice.
-Invocation unwrap(Strings words, const Environment& environment) {
+CompilerCommand unwrap(Strings words, const Environment& environment) {
   // ccache takes settings before the compiler, as in `ccache base_dir=/src g++`.
   const auto is_wrapper = [](const std::string& word) {
     return is_one_of(fs::path(word).filename().native(), {k_launcher_name, "ccache", "sccache"}) ||
@@ -27,21 +32,20 @@ Invocation unwrap(Strings words, const Environment& environment) {
   if (words.empty() || words[0].starts_with('-')) {
     throw usage_error("usage: cuda-ci-launcher COMPILER ARGS...");
   }
-  Invocation invocation{
+  CompilerCommand command{
       find_real_compiler(words[0], environment), {words.begin() + 1, words.end()}, environment};
-  if (invocation.compiler.empty()) {
+  if (command.compiler.empty()) {
     throw unavailable("cannot find the compiler " + words[0]);
   }
   // nvcc reads NVCC_CCBIN by itself only in later releases.
   const std::string all_flags = join(words, " ") + environment.get("NVCC_PREPEND_FLAGS") +
                                 environment.get("NVCC_APPEND_FLAGS");
-  if (invocation.is_nvcc() && environment.has("NVCC_CCBIN") && !contains(all_flags, "-ccbin") &&
+  if (command.is_nvcc() && environment.has("NVCC_CCBIN") && !contains(all_flags, "-ccbin") &&
       !contains(all_flags, "-compiler-bindir") && !contains(all_flags, "-optf") &&
       !contains(all_flags, "-options-file")) {
-    invocation.arguments.insert(invocation.arguments.begin(),
-                                "-ccbin=" + environment.get("NVCC_CCBIN"));
+    command.arguments.insert(command.arguments.begin(), "-ccbin=" + environment.get("NVCC_CCBIN"));
   }
-  return invocation;
+  return command;
 }
 
 /// The compiler gets the signal too. Outliving it lets the scratch folder be removed.
@@ -54,63 +58,59 @@ void outlive_interrupts() {
 }
 
 /// Runs the call as it is, and stays to tell the build what it made.
-int run_uncached_and_log(const Invocation& invocation, const CompileCall& call,
+int run_uncached_and_log(const CompilerCommand& command, const CompileCall& call,
                          const CompileEvent& event) {
-  const fs::path log = invocation.environment.get(k_compile_log_variable);
+  const fs::path log = command.environment.get(k_compile_log_variable);
   if (log.empty() || call.is_configure_probe) {
-    run_uncached(invocation);
+    run_uncached(command);
   }
   outlive_interrupts();
-  Strings command{invocation.compiler};
-  append(command, invocation.arguments);
+  Strings words{command.compiler};
+  append(words, command.arguments);
   const TemporaryFolder scratch;
-  const Environment environment = with_driver_stubs(without_cache(invocation.environment));
+  const Environment environment = with_driver_stubs(without_cache(command.environment));
   const ProcessStatus status =
-      run_attached({command, environment.with({{"TMPDIR", scratch.path()}})});
+      run_attached({words, environment.with({{"TMPDIR", scratch.path()}})});
   if (status.signal != 0) {
     write_all(k_standard_error,
-              invocation.compiler.filename().string() + " died due to " + status.describe() + "\n");
+              command.compiler.filename().string() + " died due to " + status.describe() + "\n");
   }
-  for (const auto& each : describe_uncached_results(event, invocation, call, status)) {
+  for (const auto& each : describe_uncached_results(event, command, call, status)) {
     log_compile(log, each);
   }
   return status.code;
 }
 
-int launch(const Invocation& invocation) {
-  const bool has_cache = invocation.environment.has(k_ccache_variable);
-  if (!has_cache && !invocation.environment.has(k_compile_log_variable)) {
-    run_uncached(invocation);
+int launch(const CompilerCommand& command) {
+  const bool has_cache = command.environment.has(k_ccache_variable);
+  if (!has_cache && !command.environment.has(k_kept_variable)) {
+    run_uncached(command);
   }
   // The nvcc that it starts is cached instead, with the options that nvcc really gets.
-  if (wraps_nvcc(invocation.compiler)) {
-    replace_process(invocation.compiler, invocation.arguments, invocation.environment);
+  if (wraps_nvcc(command.compiler)) {
+    replace_process(command.compiler, command.arguments, command.environment);
   }
-  const CompileCall call = invocation.parse();
+  const CompileCall call = command.parse();
   if ((call.compiles_nothing || call.output_extension.empty()) && !call.can_be_split &&
-      defer_link(invocation, call.output)) {
+      defer_link(command, call.output)) {
     return 0;
   }
+  announce_call(command, call);
   // The host compiler answers a probe about as fast as the cache would.
   if (call.compiles_nothing || (call.is_configure_probe && !call.is_nvcc)) {
-    run_uncached(invocation);
+    run_uncached(command);
   }
 
   const auto started = fs::file_time_type::clock::now();
-  if (!has_cache) {
-    return run_uncached_and_log(
-        invocation, call,
-        {.outcome = CompileEvent::Outcome::uncounted, .is_nvcc = call.is_nvcc, .started = started});
-  }
   outlive_interrupts();
   std::vector<CompileEvent> events;
-  auto output = call.can_be_split ? run_split_call(invocation, call, events) : std::nullopt;
+  auto output = call.can_be_split ? run_split_call(command, call, events) : std::nullopt;
   if (!output) {
     events.assign(1, {});
-    output = compile_through_ccache(invocation, call, events[0]);
+    output = compile_or_reuse(command, call, events[0]);
   }
   if (!output && call.is_configure_probe) {
-    output = answer_cmake_identification(invocation);
+    output = answer_cmake_identification(command);
   }
   if (output) {
     write_all(k_standard_output, output->out);
@@ -121,12 +121,20 @@ int launch(const Invocation& invocation) {
   }
   for (auto& event : events) {
     event.started = started;
-    if (output && !call.is_configure_probe) {
-      log_compile(invocation.environment.get(k_compile_log_variable), event);
+    if (!has_cache) {
+      event.outcome = CompileEvent::Outcome::uncounted;
+    }
+    // A shard tries such a compile again in its copy of the project.
+    const bool is_failed_trial = event.failed && command.environment.has(k_cache_only_variable);
+    if (output && !call.is_configure_probe && !is_failed_trial) {
+      log_compile(command.environment.get(k_compile_log_variable), event);
     }
   }
+  if (!output && command.environment.has(k_cache_only_variable)) {
+    throw failure("it is uncacheable, since " + events[0].reason);
+  }
   if (!output) {
-    return run_uncached_and_log(invocation, call, events[0]);
+    return run_uncached_and_log(command, call, events[0]);
   }
   return output->status.code;
 }
@@ -134,7 +142,7 @@ int launch(const Invocation& invocation) {
 int run(Strings words) {
   const Environment environment = Environment::current();
   if (environment.has(k_scratch_variable)) {
-    return compile_for_ccache(environment.get(k_scratch_variable));
+    return hand_entry_to_ccache(environment.get(k_scratch_variable));
   }
   // The build removes that folder, even if this process has to be killed.
   if (const fs::path log = environment.get(k_compile_log_variable); is_file(log)) {

@@ -52,14 +52,17 @@ std::string marker(const PathAliases::Alias& alias) { return "\1" + alias.name +
 
 PathAliases::PathAliases(const CompileCall& call, const fs::path& working_folder,
                          const fs::path& project, const fs::path& toolkit) {
-  m_aliases.push_back({"cwd", working_folder, "."});
+  const auto temporary_folder = [&](const fs::path& path) {
+    const fs::path folder = random_folder(path);
+    // A folder in the project or around it may just have such a name.
+    return is_within(folder, project) || is_within(project, folder) ? fs::path() : folder;
+  };
+  m_aliases.push_back({"cwd", working_folder, temporary_folder(working_folder).empty() ? "" : "."});
   if (!toolkit.empty()) {
     m_aliases.push_back({"cuda", toolkit, "cuda"});
   }
   if (!project.empty()) {
-    m_aliases.push_back(
-        {"project", project,
-         is_within(working_folder, project) ? project.lexically_relative(working_folder) : "."});
+    m_aliases.push_back({"project", project, ""});
   }
   Strings paths{working_folder, call.sources.at(0)};
   for (const auto& part : call.key) {
@@ -70,7 +73,8 @@ PathAliases::PathAliases(const CompileCall& call, const fs::path& working_folder
   int count = 0;
   for (const auto& path : paths) {
     const fs::path python = path.starts_with('/') ? python_folder(path) : fs::path();
-    const fs::path folder = path.starts_with('/') && python.empty() ? random_folder(path) : python;
+    const fs::path folder =
+        path.starts_with('/') && python.empty() ? temporary_folder(path) : python;
     const bool holds_named = is_within(project, folder) || is_within(toolkit, folder);
     if (!folder.empty() && !holds_named &&
         std::ranges::find(m_aliases, folder, &Alias::folder) == m_aliases.end()) {

@@ -12,10 +12,16 @@ class PathAliases {
   struct Alias {
     std::string name;
     fs::path folder;
-    /// What __FILE__ shows in place of the folder.
+    /// What __FILE__ shows in place of the folder. Empty for the project's own folders, which it
+    /// shows as they are.
     std::string in_macros;
+
+    bool is_projects_own() const { return in_macros.empty(); }
   };
 
+  /// For facts whose paths are all absolute.
+  PathAliases() = default;
+  explicit PathAliases(std::vector<Alias> aliases) : m_aliases(std::move(aliases)) {}
   PathAliases(const CompileCall& call, const fs::path& working_folder, const fs::path& project,
               const fs::path& toolkit);
 

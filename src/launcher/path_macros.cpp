@@ -1,5 +1,6 @@
 #include "base/os/fingerprint.hpp"
 #include "launcher/include_facts.hpp"
+#include "launcher/object_places.hpp"
 
 namespace cudaci::launcher {
 namespace {
@@ -45,24 +46,10 @@ bool is_named_once(const PathMacro& macro, const Strings& read, const CompileCal
   return mentions == 1;
 }
 
-/// A use whose name was pasted together shows only after preprocessing.
-bool is_expanded(const PathMacro& macro, std::string_view preprocessed) {
-  for (std::size_t at = preprocessed.find(macro.path); at != std::string_view::npos;
-       at = preprocessed.find(macro.path, at + 1)) {
-    const bool in_line_marker =
-        preprocessed.substr(preprocessed.rfind('\n', at) + 1).starts_with("# ");
-    if (!in_line_marker) {
-      return true;
-    }
-  }
-  return false;
-}
-
 }  // namespace
 
 void set_relocatable_headers_apart(IncludeFacts& facts, const CompileCall& call,
                                    const PathAliases& aliases, const Preprocessor& preprocess) {
-  std::optional<std::string> preprocessed;
   const Strings read = facts.read;
   for (const auto& path : read) {
     const std::string text = PathAliases::is_installed(path) ? "" : text_of(aliases.expand(path));
@@ -77,11 +64,9 @@ void set_relocatable_headers_apart(IncludeFacts& facts, const CompileCall& call,
         })) {
       continue;
     }
-    if (!preprocessed) {
-      preprocessed = preprocess();
-    }
-    if (preprocessed && std::ranges::none_of(macros, [&](const auto& macro) {
-          return is_expanded(macro, *preprocessed);
+    // A use whose name was pasted together shows only after preprocessing.
+    if (!preprocess().empty() && std::ranges::none_of(macros, [&](const auto& macro) {
+          return is_in_code(macro.path, preprocess());
         })) {
       std::erase(facts.read, path);
       append(facts.relocatable, {path, relocated_fingerprint(text, aliases)});

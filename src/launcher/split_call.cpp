@@ -1,4 +1,7 @@
-#include "launcher/through_ccache.hpp"
+#include "launcher/split_call.hpp"
+
+#include "launcher/cached_compile.hpp"
+#include "launcher/deferred_calls.hpp"
 
 namespace cudaci::launcher {
 namespace {
@@ -18,7 +21,8 @@ Strings without_language(const Strings& arguments) {
 
 }  // namespace
 
-std::optional<CapturedOutput> run_split_call(const Invocation& invocation, const CompileCall& call,
+std::optional<CapturedOutput> run_split_call(const CompilerCommand& command,
+                                             const CompileCall& call,
                                              std::vector<CompileEvent>& events) {
   const bool links = call.output_extension.empty();
   const auto languages = std::ranges::count(call.key, "-x", &KeyPart::option);
@@ -44,7 +48,7 @@ std::optional<CapturedOutput> run_split_call(const Invocation& invocation, const
     if (languages == 0 && !is_source(source)) {
       continue;
     }
-    Invocation compile{invocation.compiler, flags, invocation.environment};
+    CompilerCommand compile{command.compiler, flags, command.environment};
     compile.arguments.push_back(source);
     if (links) {
       link[position] = scratch.path() /
@@ -52,7 +56,7 @@ std::optional<CapturedOutput> run_split_call(const Invocation& invocation, const
       append(compile.arguments, {"-c", "-o", link[position]});
     }
     const CompileCall part = compile.parse();
-    const auto compiled = compile_through_ccache(compile, part, events.emplace_back());
+    const auto compiled = compile_or_reuse(compile, part, events.emplace_back());
     events.back().output = absolute_from(fs::current_path(), links ? call.output : part.output);
     if (!compiled) {
       return std::nullopt;
@@ -61,11 +65,11 @@ std::optional<CapturedOutput> run_split_call(const Invocation& invocation, const
       return all;
     }
   }
-  if (links && !defer_link({invocation.compiler, link, invocation.environment}, call.output)) {
+  if (links && !defer_link({command.compiler, link, command.environment}, call.output)) {
     link = without_language(link);
-    link.insert(link.begin(), invocation.compiler);
+    link.insert(link.begin(), command.compiler);
     append(link, {"-o", call.output});
-    const Environment environment = with_driver_stubs(without_cache(invocation.environment));
+    const Environment environment = with_driver_stubs(without_cache(command.environment));
     collect(capture({link, environment.with({{"TMPDIR", scratch.path()}})}));
   }
   return all;

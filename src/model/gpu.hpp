@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/text/cause.hpp"
 #include "model/version.hpp"
 
 namespace cudaci {
@@ -25,6 +26,7 @@ struct GpuSurvey {
   std::vector<Gpu> gpus;
   std::string problem;
   std::string hint;
+  Cause cause = Cause::other;
 
   /// "2 x NVIDIA H100 (sm_90)"
   std::string describe() const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/build_layout.hpp"
 #include "model/provenance.hpp"
 
 namespace cudaci {
@@ -69,6 +70,7 @@ struct Products {
   std::string shard_summary;
   CacheStatistics cache;
 
+  BuildLayout layout() const { return {folder}; }
   /// `rename` says how each path is to be written, or what a written path means.
   Json to_json(const std::function<std::string(const fs::path&)>& rename) const;
   static Products from_json(const Json& json,

@@ -12,6 +12,8 @@ struct CompiledUnit {
     outdated,
     /// An nvcc of another version than the toolchain's compiled it.
     other_nvcc,
+    /// An earlier build compiled it, and this one has no use for it.
+    left_over,
   };
 
   /// From the project's folder, if it is in the checkout.
@@ -34,7 +36,7 @@ inline std::string source_name(const fs::path& source, const fs::path& project) 
 /// What a build saw of its own making.
 struct Provenance {
   std::vector<CompiledUnit> units;
-  /// The binaries that it, or an earlier build in its folder, wrote.
+  /// The binaries that it wrote, or that it needs and an earlier build in its folder wrote.
   std::set<fs::path> written;
   /// Sources of kernels that did not compile, though the build succeeded.
   Strings failed_sources;
@@ -49,7 +51,7 @@ struct Provenance {
 };
 
 inline Strings names_of(CompiledUnit::State /*any*/) {
-  return {"current", "outdated", "other-nvcc"};
+  return {"current", "outdated", "other-nvcc", "left-over"};
 }
 
 }  // namespace cudaci

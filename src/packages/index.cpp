@@ -177,7 +177,8 @@ std::string Index::fetch_metadata(const std::string& file) {
         sha256_of(response.body) != lowercase(listed.metadata_sha256)) {
       throw unavailable(
           fmt::format("the SHA-256 of {}.metadata is not the one that the index lists", file),
-          "try again, or use another index");
+          "try again, or use another index")
+          .because(Cause::wrong_hash);
     }
     return std::move(response.body);
   }

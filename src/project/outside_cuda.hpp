@@ -11,4 +11,8 @@ namespace cudaci {
 void warn_of_outside_headers(const std::vector<CompileEvent>& compiles, const Toolchain& toolchain);
 void warn_of_outside_libraries(const Paths& binaries, const Toolchain& toolchain);
 
+/// A static library becomes part of the product, so one of another CUDA release fails the build.
+void refuse_other_releases_libraries(const std::vector<CompileEvent>& compiles,
+                                     const Toolchain& toolchain);
+
 }  // namespace cudaci

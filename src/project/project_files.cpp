@@ -13,10 +13,8 @@ namespace {
 
 bool is_foreign_folder(const fs::path& folder) {
   const std::string name = folder.filename();
-  return name.starts_with('.') ||
-         is_one_of(name, {"__pycache__", "node_modules", "CMakeFiles", "meson-private"}) ||
-         is_present(folder / "pyvenv.cfg") || is_present(folder / "conda-meta") ||
-         is_present(folder / "v1/locks");
+  return name.starts_with('.') || is_one_of(name, {"__pycache__", "CMakeFiles", "meson-private"}) ||
+         is_installation(folder);
 }
 
 void collect(const fs::path& folder, const Paths& left_out, Paths& files) {
@@ -30,10 +28,6 @@ void collect(const fs::path& folder, const Paths& left_out, Paths& files) {
       collect(path, left_out, files);
     }
   }
-}
-
-bool is_static_library(const fs::path& path) {
-  return path.extension() == ".a" && read_file_start(path, 8) == "!<arch>\n";
 }
 
 /// The objects among `files` with device code that none of `binaries` holds.
@@ -69,6 +63,15 @@ fs::path first_kernel_source(const Paths& files) {
     return file.extension() == ".cu" && is_file(file) && file_contains(file, "__global__");
   });
   return found == files.end() ? fs::path() : *found;
+}
+
+bool is_installation(const fs::path& folder) {
+  return folder.filename() == "node_modules" || is_present(folder / "pyvenv.cfg") ||
+         is_present(folder / "conda-meta") || is_present(folder / "v1/locks");
+}
+
+bool is_static_library(const fs::path& path) {
+  return path.extension() == ".a" && read_file_start(path, 8) == "!<arch>\n";
 }
 
 bool is_binary(const fs::path& path) {

@@ -8,12 +8,16 @@ namespace cudaci {
 /// tools' own folders, and `left_out`.
 Paths project_files(const fs::path& folder, const Paths& left_out = {});
 
+/// Whether a folder holds a Python environment, a store or another tool's packages.
+bool is_installation(const fs::path& folder);
+
 /// The first .cu file among `files` that defines a kernel; empty if none does.
 fs::path first_kernel_source(const Paths& files);
 
 /// A program, shared or static library, or a file of device code.
 bool is_binary(const fs::path& path);
 bool is_object(const fs::path& path);
+bool is_static_library(const fs::path& path);
 bool may_hold_device_code(const fs::path& path);
 /// A link-only stub, or a copy of the driver's, even after auditwheel has renamed it.
 bool is_stub_library(const fs::path& path);

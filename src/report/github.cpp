@@ -30,10 +30,10 @@ Annotations all_annotations(const Report& report) {
   }
   for (const auto& check : report.verification.checks) {
     append(all, check.annotations);
-    if (check.verdict != Verdict::passed) {
+    if (check.verdict() != Verdict::passed) {
       all.push_back({.is_error = report.exit_code() != ExitCode::success,
-                     .message = fmt::format("{} is {}: {}\n{}", check.name, name_of(check.verdict),
-                                            check.summary, check.hint)});
+                     .message = fmt::format("{} is {}: {}\n{}", check.name,
+                                            name_of(check.verdict()), check.summary, check.hint)});
     }
   }
   if (report.verification.changes) {
@@ -59,14 +59,14 @@ CommandsStopped::CommandsStopped(const Environment& environment) {
   }
   m_token = random_token();
   log::line("::stop-commands::" + m_token);
-  set_signal_cleanup([token = m_token] { log::line("::" + token + "::"); });
+  m_resumption.emplace(Cleanup{.last_words = "\n::" + m_token + "::\n"});
 }
 
 CommandsStopped::~CommandsStopped() {
   if (m_token.empty()) {
     return;
   }
-  set_signal_cleanup({});
+
   log::line("::" + m_token + "::");
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/os/guardian.hpp"
 #include "base/text/secrets.hpp"
 #include "environment/exports.hpp"
 
@@ -16,6 +17,7 @@ class CommandsStopped {
 
  private:
   std::string m_token;
+  std::optional<PendingCleanup> m_resumption;
 };
 
 /// The lines for GITHUB_ENV or GITHUB_OUTPUT.

@@ -22,7 +22,7 @@ Json describe(const CaseResult& result) {
 
 Json describe(const Check& check) {
   Json described{{"name", check.name},
-                 {"verdict", name_of(check.verdict)},
+                 {"verdict", name_of(check.verdict())},
                  {"summary", printable(check.summary)},
                  {"hint", printable(check.hint)},
                  {"details", Json::array()},

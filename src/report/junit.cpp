@@ -27,12 +27,12 @@ std::string test_case(const std::string& suite, const CaseResult& result) {
 std::string test_suite(Check check, const std::string& properties) {
   // The check itself is a case wherever its tests do not show its verdict.
   if (check.cases.empty() ||
-      (check.verdict != Verdict::passed && check.count(Status::failed) == 0)) {
+      (check.verdict() != Verdict::passed && check.count(Status::failed) == 0)) {
     const Status status = std::array{Status::passed, Status::failed, Status::skipped}.at(
-        static_cast<std::size_t>(check.verdict));
-    check.cases.push_back({check.name, status,
-                           (status == Status::skipped ? "not-verified: " : "") + check.summary,
-                           join(check.details, "\n")});
+        static_cast<std::size_t>(check.verdict()));
+    CaseResult& whole = check.cases.emplace_back(
+        check.name, status, (status == Status::skipped ? "not-verified: " : "") + check.summary);
+    whole.output = join(check.details, "\n");
   }
   std::string xml = fmt::format(
       "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\">\n    "
@@ -65,7 +65,7 @@ std::string junit_report(const Report& report) {
   }
   Checks checks = report.verification.checks;
   if (report.error) {
-    checks.push_back(Check::failed("cuda-ci", report.error->what()));
+    checks.push_back(Check::failed("cuda-ci", report.error->cause(), report.error->what()));
   }
   std::string xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"cuda-ci\">\n";
   for (const auto& check : checks) {

@@ -80,7 +80,8 @@ void Report::mask(const Secrets& secrets) {
     *text = secrets.mask(*text);
   }
   if (error) {
-    error = Error(error->code(), secrets.mask(error->what()), secrets.mask(error->hint()));
+    error = Error(error->code(), secrets.mask(error->what()), secrets.mask(error->hint()))
+                .because(error->cause());
   }
 }
 

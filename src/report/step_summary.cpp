@@ -153,7 +153,7 @@ std::string step_summary(const Report& report) {
     text += table({"Check", "Verdict", "Result"});
   }
   for (const auto& check : checks) {
-    text += row({check.name, name_of(check.verdict),
+    text += row({check.name, name_of(check.verdict()),
                  check.summary + (check.hint.empty() ? "" : ". Hint: " + check.hint)});
   }
   text += kernel_table(report.verification.kernels);

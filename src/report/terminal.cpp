@@ -91,7 +91,7 @@ void show_report(const Report& report) {
     log::heading("Result");
   }
   for (const auto& check : checks) {
-    log::info("{} {:14}{}", styled(check.verdict, fmt::format("{:13}", name_of(check.verdict))),
+    log::info("{} {:14}{}", styled(check.verdict(), fmt::format("{:13}", name_of(check.verdict()))),
               check.name, printable(check.summary));
     show_some(check.details, std::string(28, ' '));
   }
@@ -102,13 +102,16 @@ void show_report(const Report& report) {
     show_error(*report.error);
   } else if (const ExitCode code = report.exit_code(); code != ExitCode::success) {
     const auto cause = std::ranges::find_if(checks, [&](const Check& check) {
-      return check.verdict == report.verdict() && (code != ExitCode::no_gpu || check.runner_cannot);
+      return check.verdict() == report.verdict() &&
+             (code != ExitCode::no_gpu || check.is_beyond_runner());
     });
     const std::string escape =
         code == ExitCode::no_gpu ? "to go on without it, pass --gpu optional" : "";
     if (cause != checks.end()) {
-      show_error({code, cause->name + ": " + printable(cause->summary),
-                  cause->hint + (cause->hint.empty() || escape.empty() ? "" : "; ") + escape});
+      const std::string hint =
+          cause->hint + (cause->hint.empty() || escape.empty() ? "" : "; ") + escape;
+      show_error(Error(code, cause->name + ": " + printable(cause->summary), hint)
+                     .because(cause->cause()));
     }
   }
   if (report.verifies && (!checks.empty() || report.verdict() == Verdict::failed)) {

@@ -5,36 +5,55 @@
 namespace cudaci {
 namespace {
 
-/// A part of a message or of its hint, and the heading of docs/troubleshooting.md that explains it.
-constexpr auto k_sections = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"no NVIDIA driver", "no-nvidia-driver-was-found"},
-    {"the driver is too old", "the-driver-is-too-old"},
-    {"no built code runs on this GPU", "no-built-code-runs-on-this-gpu"},
-    {"launched a kernel", "nothing-launched-a-kernel"},
-    {"is part of the component", "a-header-or-library-is-missing"},
-    {"ran out of memory", "a-compiler-was-killed"},
-    {"reached its time limit", "the-build-reached-its-time-limit"},
-    {"holds a kernel", "nothing-that-was-built-holds-a-kernel"},
-    {" lacks sm_", "a-binary-lacks-an-architecture"},
-    {"will not load", "a-binary-will-not-load"},
-    {"provenance", "provenance-failed"},
-    {"cannot fetch", "cannot-fetch"},
-    {"SHA-256", "the-sha-256-is-wrong"},
-    {"cuda-ci.lock", "the-lock-is-outdated"},
-    {"host-compiler", "nvcc-refuses-the-host-compiler"},
-    {"not enough disk space", "not-enough-disk-space"},
-});
+/// The heading of docs/troubleshooting.md that explains a cause.
+std::string_view section_of(Cause cause) {
+  switch (cause) {
+    case Cause::cannot_fetch:
+      return "cannot-fetch";
+    case Cause::wrong_hash:
+      return "the-sha-256-is-wrong";
+    case Cause::outdated_lock:
+      return "the-lock-is-outdated";
+    case Cause::disk_full:
+      return "not-enough-disk-space";
+    case Cause::host_compiler_refused:
+      return "nvcc-refuses-the-host-compiler";
+    case Cause::missing_component:
+      return "a-header-or-library-is-missing";
+    case Cause::compiler_killed:
+      return "a-compiler-was-killed";
+    case Cause::time_limit:
+      return "the-build-reached-its-time-limit";
+    case Cause::stale_build:
+    case Cause::foreign_code:
+      return "provenance-failed";
+    case Cause::no_kernels:
+      return "nothing-that-was-built-holds-a-kernel";
+    case Cause::missing_architecture:
+      return "a-binary-lacks-an-architecture";
+    case Cause::library_not_reachable:
+      return "a-binary-will-not-load";
+    case Cause::no_driver:
+      return "no-nvidia-driver-was-found";
+    case Cause::driver_too_old:
+      return "the-driver-is-too-old";
+    case Cause::no_code_for_gpu:
+      return "no-built-code-runs-on-this-gpu";
+    case Cause::no_launch:
+      return "nothing-launched-a-kernel";
+    case Cause::stub_called:
+    case Cause::stub_copied:
+    case Cause::other:
+      break;
+  }
+  return "any-other-message";
+}
 
 }  // namespace
 
 std::string troubleshooting_link(const Error& problem) {
-  // A list of names to choose from says nothing of the cause.
-  const std::string text =
-      problem.what() + (problem.hint().starts_with("choose from") ? "" : problem.hint());
-  const auto* const section = std::ranges::find_if(
-      k_sections, [&](const auto& each) { return contains(text, each.first); });
   return fmt::format("https://github.com/{}/blob/HEAD/docs/troubleshooting.md#{}", k_repository,
-                     section == k_sections.end() ? "any-other-message" : section->second);
+                     section_of(problem.cause()));
 }
 
 void show_error(const Error& problem) {

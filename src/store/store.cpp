@@ -93,6 +93,21 @@ fs::path Store::ensure(const std::string& entry,
   return path;
 }
 
+void Store::take_files(const std::string& entry, const std::string& from,
+                       const TreeListing& files) const {
+  const FileLock making = lock(entry);
+  const TemporaryFolder staging(staging_path(entry));
+  TreeListing contents = listing(entry);
+  for (const auto& file : files) {
+    link_or_copy(path_of(from) / file.path, staging.path() / "file");
+    move_file(staging.path() / "file", path_of(entry) / file.path);
+    remove_tree(staging.path() / "file");  // A rename onto another name of one file does nothing.
+    std::ranges::replace_if(
+        contents, [&](const TreeEntry& each) { return each.path == file.path; }, file);
+  }
+  replace_file(path_of(entry) / k_listing_name, listing_text(contents));
+}
+
 void Store::hold(const std::string& entry) const {
   const fs::path path = lock_path(entry, "use");
   // Nobody prunes a store that is mounted read-only, so it can be used without the lock.

@@ -31,6 +31,9 @@ class Store {
   /// wrote. Of several processes that want it, one makes it and the others wait.
   fs::path ensure(const std::string& entry,
                   const std::function<TreeListing(const fs::path&)>& fill) const;
+  /// Gives an entry another entry's files of the same paths, each in one step.
+  void take_files(const std::string& entry, const std::string& from,
+                  const TreeListing& files) const;
   /// Protects an entry from removal for as long as this store object lives.
   void hold(const std::string& entry) const;
   /// Removes an entry unless a process holds it; returns whether it did.

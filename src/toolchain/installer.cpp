@@ -8,6 +8,7 @@
 #include "model/catalog.hpp"
 #include "toolchain/link_only.hpp"
 #include "toolchain/root_layout.hpp"
+#include "toolchain/stub_roots.hpp"
 
 namespace cudaci {
 namespace {
@@ -51,7 +52,8 @@ void check_disk_space(const Store& store, Registries& registries, const Packages
     throw unavailable(
         fmt::format("not enough disk space: the toolchain needs at least {}, and {} has {} free",
                     format_size(needed), store.root().string(), format_size(available)),
-        "run `cuda-ci cache prune`, ask for fewer components, or choose another disk with --store");
+        "run `cuda-ci cache prune`, ask for fewer components, or choose another disk with --store")
+        .because(Cause::disk_full);
   }
 }
 
@@ -178,10 +180,23 @@ void install_packages(const Store& store, Registries& registries, const Packages
             format_duration(progress.seconds()), format_size(static_cast<std::uint64_t>(rate)));
 }
 
+namespace {
+
+std::string root_of(const std::string& cuda_version, const Packages& packages) {
+  Packages real = packages;
+  for (auto& package : real) {
+    package.outline.reset();
+  }
+  const std::string root = root_entry(cuda_version, entries_of(real));
+  return entries_of(real) == entries_of(packages) ? root
+                                                  : stub_root_entry(root, entries_of(packages));
+}
+
+}  // namespace
+
 std::string install_root(const Store& store, Resolver& resolver, const std::string& cuda_version,
                          const Packages& packages) {
-  const Strings entries = entries_of(packages);
-  std::string root = root_entry(cuda_version, entries);
+  std::string root = root_of(cuda_version, packages);
   store.hold(root);
   if (store.has(root)) {
     return root;
@@ -189,8 +204,10 @@ std::string install_root(const Store& store, Resolver& resolver, const std::stri
   install_packages(store, resolver.registries(), packages);
   store.ensure(root, [&](const fs::path& folder) {
     RootLayout layout;
-    for (const auto& entry : entries) {
-      layout.add_package(store, entry);
+    for (const auto& package : packages) {
+      layout.add_package(
+          store, entry_of(package),
+          package.outline ? RootLayout::Libraries::stubs : RootLayout::Libraries::real);
     }
     layout.describe(cuda_version, versions_of(packages));
     TreeListing listing = layout.write(folder);
@@ -203,16 +220,18 @@ std::string install_root(const Store& store, Resolver& resolver, const std::stri
 bool is_installed(const Store& store, const Resolution& resolution, const LockFile& lock) {
   Packages stubs = resolution.packages;
   mark_link_only(stubs, lock);
-  return store.has(root_entry(resolution.cuda_version, entries_of(resolution.packages))) ||
-         store.has(root_entry(resolution.cuda_version, entries_of(stubs)));
+  return store.has(root_of(resolution.cuda_version, resolution.packages)) ||
+         store.has(root_of(resolution.cuda_version, stubs));
 }
 
 Toolkit install_toolkit(const Store& store, Resolver& resolver, const Resolution& resolution,
                         bool link_only) {
   Packages packages = resolution.packages;
   const Strings stubs = link_only ? mark_link_only(packages, resolver.lock_file()) : Strings();
+  const std::string root = install_root(store, resolver, resolution.cuda_version, packages);
+  fill_stub_roots_of(store, root);
   // The identity is that of the whole packages, since what is built is the same.
-  return {.root = store.path_of(install_root(store, resolver, resolution.cuda_version, packages)),
+  return {.root = store.path_of(root),
           .source = name_of(resolution.source),
           .cuda_version = Version::of(resolution.cuda_version),
           .components = versions_of(resolution.packages),

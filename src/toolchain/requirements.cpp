@@ -100,7 +100,8 @@ HostCompiler require_host_compiler(const HostCompilers& compilers, HostTools& to
   if (const auto major = compilers.asked_gcc()) {
     if (*major > limits.gcc && !allows_any) {
       throw usage_error(fmt::format("{}, but host-compiler is gcc@{}", need, *major),
-                        fmt::format("ask for gcc@{} or older", limits.gcc));
+                        fmt::format("ask for gcc@{} or older", limits.gcc))
+          .because(Cause::host_compiler_refused);
     }
     return supply_asked_gcc(*major, tools, environment);
   }
@@ -128,7 +129,8 @@ HostCompiler require_host_compiler(const HostCompilers& compilers, HostTools& to
                            compilers.is_choice_open()
                                ? "check conda-url"
                                : fmt::format("set host-compiler to gcc@{}", limits.gcc),
-                           limits.gcc));
+                           limits.gcc))
+      .because(Cause::host_compiler_refused);
 }
 
 void fit_architectures_to_torch(const ToolchainRequest& request, Toolchain& toolchain) {

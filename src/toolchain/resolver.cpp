@@ -80,7 +80,8 @@ std::optional<Resolution> Resolver::locked(const Request& request) {
              : fmt::format("--locked is given, but {} has no {}", m_options.project.string(),
                            k_lock_file_name);
   if (m_options.locked) {
-    throw usage_error(problem, "run `cuda-ci lock` with the same settings, and commit the file");
+    throw usage_error(problem, "run `cuda-ci lock` with the same settings, and commit the file")
+        .because(Cause::outdated_lock);
   }
   if (exists) {
     log::warn("{}; run `cuda-ci lock`", problem);

@@ -4,6 +4,7 @@
 #include "compiler/protocol.hpp"
 #include "toolchain/inspection.hpp"
 #include "toolchain/root_writer.hpp"
+#include "toolchain/stub_roots.hpp"
 
 namespace cudaci {
 namespace {
@@ -120,7 +121,7 @@ std::string place_in_root(std::string_view member) {
   return {};
 }
 
-void RootLayout::add_package(const Store& store, const std::string& entry) {
+void RootLayout::add_package(const Store& store, const std::string& entry, Libraries libraries) {
   const fs::path folder = store.path_of(entry);
   const TreeListing listing = store.listing(entry);
   for (const TreeEntry& member : listing) {
@@ -136,6 +137,8 @@ void RootLayout::add_package(const Store& store, const std::string& entry) {
       file.entry = *target;
     }
     file.entry.path = place_in_root(member.path);
+    file.may_be_stub = libraries == Libraries::stubs && file.entry.link_target.empty() &&
+                       contains(member.path, ".so");
     if (!file.entry.path.empty()) {
       m_files.try_emplace(file.entry.path, file);
     }
@@ -184,7 +187,9 @@ TreeListing RootLayout::write(const fs::path& root) const {
       entry.path += k_real_suffix;
       writer.add_launcher(place);
     }
-    if (place == k_math_header) {
+    if (const auto stub = file.may_be_stub ? renewed_stub(file.source) : std::nullopt) {
+      writer.add_generated(place, *stub);
+    } else if (place == k_math_header) {
       writer.add_generated(place, mend_math_header(read_file(file.source)));
     } else if (place != "bin/nvcc.profile" || has_standard_top(read_file(file.source))) {
       writer.add(entry, file.source);

@@ -12,8 +12,11 @@ std::string place_in_root(std::string_view member);
 /// place keeps it.
 class RootLayout {
  public:
+  enum class Libraries : std::uint8_t { real, stubs };
+
   /// Takes the files of a store entry, by hard links.
-  void add_package(const Store& store, const std::string& entry);
+  void add_package(const Store& store, const std::string& entry,
+                   Libraries libraries = Libraries::real);
   /// Takes a file that is installed elsewhere, by a symbolic link.
   void add_adopted(const std::string& place, const fs::path& file);
   /// Takes all files under a folder that is installed elsewhere.
@@ -38,6 +41,7 @@ class RootLayout {
   struct File {
     fs::path source;
     TreeEntry entry;
+    bool may_be_stub = false;
   };
 
   std::map<std::string, File> m_files;

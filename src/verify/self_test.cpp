@@ -14,10 +14,10 @@ Check try_sanitizer(SanitizerTool tool, const fs::path& program, const GpuPool& 
     problem = command.false_alarm(pool);
   }
   if (problem.empty()) {
-    return {.name = name_of(tool),
-            .summary = "a good kernel is clean, and the seeded fault is caught"};
+    return Check::passed(name_of(tool), {.kernels = 2},
+                         "a good kernel is clean, and the seeded fault is caught");
   }
-  Check check = Check::beyond_runner(name_of(tool), problem);
+  Check check = Check::beyond_runner(name_of(tool), Cause::other, problem);
   for (const auto& log : list_folder(logs.path())) {
     constexpr std::size_t shown = 1500;
     append(check.details, split(read_file_start(log, shown), "\n"));
@@ -33,17 +33,17 @@ Checks self_test_gpus(const GpuProbe& gpus, const VerifyOptions& options,
     return {*missing};
   }
   const GpuSurvey& survey = gpus.working();
-  Checks checks{
-      {.name = "gpu", .summary = "a good kernel gives the right result on " + survey.describe()}};
-  if (const std::size_t broken = gpus.listed().gpus.size() - survey.gpus.size(); broken > 0) {
-    checks[0] = Check::beyond_runner(
-        "gpu", fmt::format("{}, but not on {} more", checks[0].summary, broken));
-  }
+  const std::string working = "a good kernel gives the right result on " + survey.describe();
+  const std::size_t broken = gpus.listed().gpus.size() - survey.gpus.size();
+  Checks checks{broken == 0
+                    ? Check::passed("gpu", {.gpus = survey.gpus.size()}, working)
+                    : Check::beyond_runner("gpu", Cause::other,
+                                           fmt::format("{}, but not on {} more", working, broken))};
   const FileLockPool pool(options.lease_dir, survey.gpus, options.slots);
   const LaunchRecorder recorder({}, [&] { return tool_root("cupti"); }, pool, environment);
-  checks.push_back(recorder.problem().empty()
-                       ? Check{.name = "launches", .summary = "the launch of a kernel is recorded"}
-                       : recorder_cannot(recorder.problem()));
+  checks.push_back(recorder.problem().empty() ? Check::passed("launches", {.kernels = 1},
+                                                              "the launch of a kernel is recorded")
+                                              : recorder_cannot(recorder.problem()));
   try {
     const fs::path program = tool_root("sanitizer") / "bin/compute-sanitizer";
     for (const auto& name : names_of(SanitizerTool())) {
@@ -51,7 +51,8 @@ Checks self_test_gpus(const GpuProbe& gpus, const VerifyOptions& options,
                                      program, pool, environment));
     }
   } catch (const Error& problem) {
-    checks.push_back(Check::beyond_runner("sanitizers", problem.what(), problem.hint()));
+    checks.push_back(
+        Check::beyond_runner("sanitizers", problem.cause(), problem.what(), problem.hint()));
   }
   return checks;
 }

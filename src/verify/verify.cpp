@@ -96,7 +96,7 @@ class Verifier {
     const auto missing = missing_gpu(m_gpus);
     add(missing ? *missing
                 : check_gpu_fit(m_built, m_result.gpus, m_context.toolchain.cuda_version));
-    return m_result.checks.back().verdict == Verdict::passed;
+    return m_result.checks.back().verdict() == Verdict::passed;
   }
 
   void list_tests(bool can_run) {
@@ -115,7 +115,7 @@ class Verifier {
       if (problem.code() != ExitCode::failed) {
         throw;
       }
-      add(Check::failed("tests", problem.what(), problem.hint()));
+      add(Check::failed("tests", problem.cause(), problem.what(), problem.hint()));
     }
     if (!m_tests || m_tests->size() != 0) {
       return;
@@ -124,7 +124,8 @@ class Verifier {
     const bool only_kernels_are_wanted =
         has_kernel_checks() && (!m_options.only.empty() || m_options.shard.count > 1);
     if (asked_for && !only_kernels_are_wanted) {
-      add(Check::failed("tests", fmt::format("the {} suite has no test to run", m_suite.name),
+      add(Check::failed("tests", Cause::other,
+                        fmt::format("the {} suite has no test to run", m_suite.name),
                         "check that the tests are built, and the filters, labels and shard"));
     }
   }
@@ -139,12 +140,12 @@ class Verifier {
     const bool is_list_whole =
         can_run || m_options.gpu == GpuMode::off || m_suite.lists_without_gpu;
     if (!unmatched.empty() && is_list_whole) {
-      add(Check::failed("selection",
+      add(Check::failed("selection", Cause::other,
                         fmt::format("'{}' of verify.only matches no test or kernel check",
                                     join(unmatched, "', '")),
                         "give whole names, in which * matches anything"));
     } else if (!m_context.unmatched_labels.empty()) {
-      add(Check::failed("selection",
+      add(Check::failed("selection", Cause::other,
                         fmt::format("no test has the label '{}' of verify.labels",
                                     join(m_context.unmatched_labels, "', '")),
                         "`ctest --print-labels` lists them"));
@@ -158,9 +159,9 @@ class Verifier {
           {"baseline", !m_options.baseline.empty() || !m_options.save_baseline.empty()},
           {"timings", has_timing && m_options.gpu != GpuMode::off}}) {
       if (is_asked) {
-        add({name, Verdict::not_verified,
-             "build.quick made code that is not the real one's size or speed",
-             "leave that setting out of the quick job, or turn build.quick off"});
+        add(Check::not_verified(
+            name, Cause::other, "build.quick made code that is not the real one's size or speed",
+            "leave that setting out of the quick job, or turn build.quick off"));
       }
     }
   }
@@ -172,8 +173,9 @@ class Verifier {
                                 return !is_one_of(check.name, {"build", "provenance"});
                               });
     if (m_options.gpu == GpuMode::off && !has_evidence) {
-      add({"tests", Verdict::not_verified, "nothing was built, imported or run",
-           "set build.import, or mark the tests that need no GPU with `gpus: 0`"});
+      add(Check::not_verified(
+          "tests", Cause::other, "nothing was built, imported or run",
+          "set build.import, or mark the tests that need no GPU with `gpus: 0`"));
     }
   }
 
@@ -190,7 +192,8 @@ class Verifier {
     if (runnable == 0) {
       if (runner_falls_short) {
         add(Check::beyond_runner(
-            "tests", left ? fmt::format("{} listed, and {}", *left, k_not_run) : k_not_run));
+            "tests", Cause::other,
+            left ? fmt::format("{} listed, and {}", *left, k_not_run) : k_not_run));
       }
       return;
     }
@@ -198,35 +201,50 @@ class Verifier {
     if (left != 0) {
       check.summary += fmt::format("; {} more need a GPU, and did not run", left.value_or(0));
     }
-    if (runner_falls_short && check.verdict != Verdict::failed) {
-      check.verdict = Verdict::not_verified;
-      check.runner_cannot = true;
+    if (runner_falls_short && check.verdict() != Verdict::failed) {
+      check = Check::beyond_runner("tests", Cause::other, check.summary, check.hint)
+                  .with_cases(check.cases);
     }
     add(check);
   }
 
   void tell_what_is_not_run() {
     if (m_options.min_changed_coverage > 0 && m_options.gpu != GpuMode::off) {
-      add(Check::beyond_runner("changed-coverage", k_not_run));
+      add(Check::beyond_runner("changed-coverage", Cause::other, k_not_run));
     }
-    if (m_kernels) {
-      const std::string done =
-          fmt::format("{} launches compiled, their arguments checked and their references run",
-                      m_kernels->size().value_or(0));
-      Check check =
-          m_options.gpu == GpuMode::off
-              ? Check{.name = "kernels", .summary = done}
-              : Check::beyond_runner("kernels", done + "; the comparison is " + k_not_run);
-      check.cases = m_kernels->weak_checks();
-      if (!check.cases.empty()) {
-        check = {check.name, Verdict::failed, check.cases[0].message, "", false, {}, check.cases};
-      }
-      check.details = m_kernels->notes();
-      add(check);
+    if (has_kernel_checks()) {
+      add(judge_kernels_without_gpu().with_details(m_kernels->notes()));
+    } else {
+      tell_of_left_out_kernels();
     }
-    for (const auto& sanitizer :
-         m_options.gpu == GpuMode::off ? std::vector<SanitizerOptions>() : m_options.sanitizers) {
-      add(Check::beyond_runner(name_of(sanitizer.tool), k_not_run));
+    if (m_options.gpu == GpuMode::off) {
+      return;
+    }
+    for (const auto& sanitizer : m_options.sanitizers) {
+      add(Check::beyond_runner(name_of(sanitizer.tool), Cause::other, k_not_run));
+    }
+  }
+
+  Check judge_kernels_without_gpu() {
+    if (const auto weak = m_kernels->weak_checks(); !weak.empty()) {
+      return Check::failed("kernels", Cause::other, weak.front().message).with_cases(weak);
+    }
+    const std::size_t launches = m_kernels->size().value_or(0);
+    const std::string done = fmt::format(
+        "{} launches compiled, their arguments checked and their references run", launches);
+    if (m_options.gpu == GpuMode::off) {
+      return Check::passed("kernels", {.kernels = launches}, done);
+    }
+    return Check::beyond_runner("kernels", Cause::other, done + "; the comparison is " + k_not_run);
+  }
+
+  /// With every kernel check left out there is no check of that name, so the log says why.
+  void tell_of_left_out_kernels() {
+    if (!m_kernels) {
+      return;
+    }
+    for (const auto& note : m_kernels->notes()) {
+      log::info("{}", note);
     }
   }
 
@@ -244,21 +262,19 @@ class Verifier {
                     m_context.environment.with(recorder ? recorder->variables() : Variables())));
       finished.push_back({m_tests.get(), m_result.checks.back().cases});
     }
-    if (m_kernels) {
-      Check check = has_kernel_checks()
-                        ? run_suite("kernels", *m_kernels, true, pool, m_context.environment)
-                        : Check{.name = "kernels", .summary = "every check is left out"};
+    if (has_kernel_checks()) {
+      Check check = run_suite("kernels", *m_kernels, true, pool, m_context.environment);
       check.details = m_kernels->notes();
       finished.push_back({&*m_kernels, check.cases});
-      if (has_kernel_checks() || !check.details.empty()) {
-        add(check);
-      }
+      add(check);
+    } else {
+      tell_of_left_out_kernels();
     }
     Check launches =
         recorder && !recorder->problem().empty()
             ? recorder_cannot(recorder->problem())
             : check_launches(m_result.checks, m_built, m_options.min_coverage, m_result.coverage);
-    if (launches.verdict == Verdict::not_verified && m_tests && is_recorder_off()) {
+    if (launches.verdict() == Verdict::not_verified && m_tests && is_recorder_off()) {
       launches.summary =
           fmt::format("no launch is recorded, since the settings set {}", k_injection_variable);
       launches.hint =
@@ -269,7 +285,7 @@ class Verifier {
       m_changes.note_launches(m_result.checks, m_result.changes);
     }
     if (m_options.min_changed_coverage > 0) {
-      add(check_changed_coverage(m_result.changes, m_options.min_changed_coverage));
+      add(check_changed_coverage(m_result.changes, m_built.size(), m_options.min_changed_coverage));
     }
     for (const auto& sanitizer : m_options.sanitizers) {
       log::info("Running {}", name_of(sanitizer.tool));
@@ -286,7 +302,7 @@ class Verifier {
   const SuiteKind& m_suite = choose_suite(m_request);
   Baseline m_baseline{m_context.build.is_quick ? fs::path() : m_options.baseline};
   ChangeTracker m_changes{m_options, m_context.build, m_baseline};
-  fs::path m_folder = m_context.build.folder / "cuda-ci-checks";
+  fs::path m_folder = m_context.build.layout().checks();
   std::map<std::string, fs::path> m_tools;
   std::vector<DeviceCode> m_built;
   std::unique_ptr<Suite> m_tests;
@@ -300,7 +316,7 @@ std::optional<Check> missing_gpu(const GpuProbe& gpus) {
   if (!survey.gpus.empty()) {
     return std::nullopt;
   }
-  return Check::beyond_runner("gpu", survey.problem, survey.hint);
+  return Check::beyond_runner("gpu", survey.cause, survey.problem, survey.hint);
 }
 
 void verify_build(VerifyRequest request, const GpuProbe& gpus, Verification& verification) {

@@ -3,6 +3,7 @@
 #include <exception>
 
 #include "base/formats/byte_source.hpp"
+#include "base/os/guardian.hpp"
 #include "base/text/paths.hpp"
 
 struct archive;
@@ -60,9 +61,11 @@ class TarWriter {
                     const std::string& link_target = {});
   void write(std::string_view bytes);
   void check(bool ok) const;
+  void discard();
 
   fs::path m_path;
   fs::path m_partial;
+  PendingCleanup m_cleanup{{.trees = {m_partial}}};
   archive* m_archive;
 };
 

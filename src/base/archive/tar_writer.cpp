@@ -23,10 +23,17 @@ TarWriter::TarWriter(fs::path path)
   if (ending == ".gz" || ending == ".tgz") {
     archive_write_add_filter_gzip(m_archive);
   }
-  check(archive_write_open_filename(m_archive, m_partial.c_str()) == ARCHIVE_OK);
+  // A constructor that throws runs no destructor.
+  if (archive_write_open_filename(m_archive, m_partial.c_str()) != ARCHIVE_OK) {
+    const int error_number = archive_errno(m_archive);
+    discard();
+    throw file_error("write", m_path, error_number);
+  }
 }
 
-TarWriter::~TarWriter() {
+TarWriter::~TarWriter() { discard(); }
+
+void TarWriter::discard() {
   archive_write_free(m_archive);
   remove_tree(m_partial);
 }

@@ -144,12 +144,14 @@ void Download::transfer() {
     throw unavailable(
         fmt::format("{} is larger than the expected {} bytes, so its SHA-256 cannot match",
                     m_request.url.display(), m_request.size),
-        hint);
+        hint)
+        .because(Cause::wrong_hash);
   }
   if (!m_request.sha256.empty() && actual != m_request.sha256) {
     throw unavailable(fmt::format("the SHA-256 of {} ({} bytes) is {}, but {} was expected",
                                   m_request.url.display(), m_received, actual, m_request.sha256),
-                      hint);
+                      hint)
+        .because(Cause::wrong_hash);
   }
 }
 

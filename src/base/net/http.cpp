@@ -51,7 +51,8 @@ Error gave_up(const HttpAttempt& attempt, const std::string& cause) {
   return unavailable(fmt::format("cannot fetch {}: {}", attempt.request.url.display(), cause),
                      untrusted
                          ? "name the file that holds the server's CA certificate in SSL_CERT_FILE"
-                         : "check the address, the network and https_proxy, then try again");
+                         : "check the address, the network and https_proxy, then try again")
+      .because(Cause::cannot_fetch);
 }
 
 HttpResponse stream_local(const HttpRequest& request, const BodySink& sink) {
@@ -88,7 +89,8 @@ void HttpResponse::require_ok() const {
   throw unavailable(fmt::format("cannot fetch {}: HTTP {}", url.display(), status),
                     status == 401 || status == 403
                         ? "give credentials in the URL (https://USER:TOKEN@HOST/...) or in ~/.netrc"
-                        : "check the address, and that the mirror is complete");
+                        : "check the address, and that the mirror is complete")
+      .because(Cause::cannot_fetch);
 }
 
 HttpResponse HttpClient::stream(const HttpRequest& request, const BodySink& sink) const {

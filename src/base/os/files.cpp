@@ -61,14 +61,16 @@ TemporaryFolders& temporary_folders() {
 
 Error file_error(std::string_view action, const fs::path& path, int error_number) {
   std::string hint;
-  if (error_number == ENOSPC || error_number == EDQUOT) {
+  const bool is_full = error_number == ENOSPC || error_number == EDQUOT;
+  if (is_full) {
     hint = "the disk is full: free some space, or choose a folder on another disk";
   } else if (error_number == EACCES || error_number == EROFS || error_number == EPERM) {
     hint = "check the permissions, or choose another folder";
   }
   return unavailable("cannot " + std::string(action) + " " + path.string() + ": " +
                          std::generic_category().message(error_number),
-                     hint);
+                     hint)
+      .because(is_full ? Cause::disk_full : Cause::other);
 }
 
 Fd::~Fd() {
@@ -300,6 +302,8 @@ bool is_link(const fs::path& path) {
   std::error_code ignored;
   return fs::is_symlink(path, ignored);
 }
+
+bool is_readable(const fs::path& path) { return ::access(path.c_str(), R_OK) == 0; }
 
 bool is_writable(const fs::path& path) { return ::access(path.c_str(), W_OK) == 0; }
 

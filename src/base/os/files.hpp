@@ -106,6 +106,7 @@ bool is_file(const fs::path& path);
 bool is_folder(const fs::path& path);
 bool is_link(const fs::path& path);
 bool is_executable(const fs::path& path);
+bool is_readable(const fs::path& path);
 bool is_writable(const fs::path& path);
 
 /// `path` with every link resolved, as far as it exists.

@@ -43,7 +43,7 @@ struct LibraryInterface {
 
 // Machine code for a stub's functions.
 std::string code_that_returns(std::uint16_t result);
-/// Writes the message to stderr, and ends the process as a failure.
+/// Sends the message to a StubListener and to stderr, and ends the process as a failure.
 std::string code_that_stops(const std::string& message);
 
 /// A static library that takes the symbols in `shared` from elsewhere, and exports none of the

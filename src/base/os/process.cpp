@@ -23,6 +23,7 @@
 #include <cstring>
 
 #include "base/os/clock.hpp"
+#include "base/os/guardian.hpp"
 #include "base/os/process.hpp"
 
 namespace cudaci {
@@ -48,12 +49,10 @@ struct ChildSetup {
     for (std::size_t i = 0; ok && i < streams.size(); ++i) {
       ok = streams[i] < 0 || ::dup2(streams[i], static_cast<int>(i)) >= 0;
     }
-    constexpr long close_range_call = 436;  // On every Linux since 5.9, but not in glibc 2.28.
-    if (!keeps_descriptors && ::syscall(close_range_call, streams.size(), ~0U, 0) != 0) {
-      for (int fd = STDERR_FILENO + 1; fd < FD_SETSIZE; ++fd) {
-        ::close(fd);
-      }
+    if (!keeps_descriptors) {
+      close_other_descriptors();
     }
+    mark_for_guardian();
     if (ok) {
       // NOLINTNEXTLINE(*-const-cast): execve writes to neither.
       ::execve(program.c_str(), const_cast<char* const*>(arguments),
@@ -170,6 +169,15 @@ void enforce_limit(const Command& command, pid_t pid, double seconds,
 
 }  // namespace
 
+void close_other_descriptors() {
+  constexpr long close_range_call = 436;  // On every Linux since 5.9, but not in glibc 2.28.
+  if (::syscall(close_range_call, STDERR_FILENO + 1, ~0U, 0) != 0) {
+    for (int fd = STDERR_FILENO + 1; fd < FD_SETSIZE; ++fd) {
+      ::close(fd);
+    }
+  }
+}
+
 Survivors::~Survivors() {
   for (const pid_t group : m_groups) {
     ::kill(-group, SIGKILL);
@@ -235,7 +243,7 @@ ProcessStatus run_process(const Command& command, const OutputSink& on_output,
     status = wait_for(pid, open || limited ? WNOHANG : 0);
   }
   const bool has_survivors = command.survivors != nullptr && !overdue_since;
-  if (limited && !has_survivors) {
+  if (limited && !has_survivors && !command.may_leave_daemons) {
     ::kill(-pid, SIGKILL);
   }
   constexpr int most_pending_reads = 64;
@@ -273,8 +281,22 @@ const ProcessRunner& system_processes() {
 }
 
 Strings shell_command(const std::string& script, const Environment& environment) {
-  return environment.find_program("bash") ? Strings{"bash", "-e", "-o", "pipefail", "-c", script}
-                                          : Strings{"/bin/sh", "-e", "-c", script};
+  if (environment.find_program("bash")) {
+    return {"bash", "-e", "-o", "pipefail", "-c", script};
+  }
+  if (!contains(replace_all(script, "||", ""), "|")) {
+    return {"/bin/sh", "-e", "-c", script};
+  }
+  // Or `./test | tee log` would pass whatever the test did.
+  Strings command{"/bin/sh", "-e", "-o", "pipefail", "-c", ":"};
+  if (!capture({command, environment}).status.ok()) {
+    throw unavailable(
+        "a command has a pipe, but there is no bash on PATH, and /bin/sh would hide a failure "
+        "inside it",
+        "install bash, or write the command without `|`");
+  }
+  command.back() = script;
+  return command;
 }
 
 }  // namespace cudaci

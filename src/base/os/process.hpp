@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <map>
 #include <mutex>
 #include <thread>
 
@@ -44,6 +45,8 @@ struct Command {
   double grace_seconds = 0;
   /// If set, what the program leaves running is put here, and not killed.
   Survivors* survivors = nullptr;
+  /// What it leaves running is its own business, as a helper that serves later calls is.
+  bool may_leave_daemons = false;
 };
 
 struct ProcessStatus {
@@ -92,13 +95,22 @@ void stop_process_tree_on_signal();
 /// Leaves Ctrl-C to the child in the foreground, to which the terminal sends it as well.
 void leave_terminal_interrupts_to_child();
 
-/// Sets what to undo on such a signal besides processes. It runs on another thread.
-void set_signal_cleanup(std::function<void()> cleanup);
-
 /// Never returns once a signal is being handled, so that no next step starts meanwhile.
 void wait_here_if_stopping();
 
 /// Kills a process, its process group and its descendants.
 void kill_process_tree(pid_t pid);
+
+/// The machine's living processes at one moment.
+struct ProcessTree {
+  std::multimap<pid_t, pid_t> children;
+
+  static ProcessTree read();
+  /// Each once, and `roots` first.
+  std::vector<pid_t> with_descendants(std::vector<pid_t> roots) const;
+};
+
+/// Closes all but stdin, stdout and stderr.
+void close_other_descriptors();
 
 }  // namespace cudaci

@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "base/os/clock.hpp"
+#include "base/os/guardian.hpp"
 #include "base/os/process.hpp"
 
 namespace cudaci {
@@ -19,27 +20,11 @@ constexpr double k_give_up_seconds = 5;
 std::atomic<bool> g_stopping = false;
 std::atomic<bool> g_child_owns_terminal = false;
 std::array<int, 2> g_signal_pipe{-1, -1};
-std::mutex g_cleanup_mutex;
-std::function<void()> g_cleanup;
 
 std::vector<pid_t> living_descendants(pid_t ancestor) {
-  std::multimap<pid_t, pid_t> children;
-  for (const auto& entry : list_folder("/proc")) {
-    const auto pid = parse_number(entry.filename().native());
-    const std::string status = pid ? read_file_start(entry / "stat", 512) : "";
-    // "PID (NAME) STATE PARENT ...", where NAME may hold anything.
-    const Strings fields = split(status.substr(status.rfind(')') + 1), " ");
-    if (pid && fields.size() > 1 && fields[0] != "Z") {
-      children.emplace(static_cast<pid_t>(number_or_zero(fields[1])), static_cast<pid_t>(*pid));
-    }
-  }
-  std::vector<pid_t> found{ancestor};
-  for (std::size_t i = 0; i < found.size(); ++i) {
-    for (auto [child, end] = children.equal_range(found[i]); child != end; ++child) {
-      found.push_back(child->second);
-    }
-  }
-  found.erase(found.begin());
+  std::vector<pid_t> found = ProcessTree::read().with_descendants({ancestor});
+  std::erase(found, ancestor);
+  std::erase(found, guardian_id());
   return found;
 }
 
@@ -62,12 +47,9 @@ void stop_everything_when_signalled() {
   for (const pid_t pid : living_descendants(::getpid())) {
     ::kill(pid, number == SIGQUIT || number == SIGPIPE ? SIGTERM : number);
   }
-  {
-    const std::scoped_lock lock(g_cleanup_mutex);
-    if (g_cleanup) {
-      std::thread(g_cleanup).detach();
-    }
-    if (g_cleanup) {
+  for (const auto& cleanup : PendingCleanup::all()) {
+    if (!cleanup.command.arguments.empty()) {
+      std::thread(capture, cleanup.command).detach();
       ::usleep(200'000);  // Lets it start its process, which is waited for below.
     }
   }
@@ -82,10 +64,40 @@ void stop_everything_when_signalled() {
     ::usleep(20'000);
   }
   TemporaryFolder::remove_all_before_exit();
+  for (const auto& cleanup : PendingCleanup::all()) {
+    cleanup.remove_files();
+    write_all(STDERR_FILENO, cleanup.last_words);
+  }
+  dismiss_guardian();
   ::_exit(128 + number);
 }
 
 }  // namespace
+
+ProcessTree ProcessTree::read() {
+  ProcessTree tree;
+  for (const auto& entry : list_folder("/proc")) {
+    const auto pid = parse_number(entry.filename().native());
+    const std::string status = pid ? read_file_start(entry / "stat", 512) : "";
+    // "PID (NAME) STATE PARENT ...", where NAME may hold anything.
+    const Strings fields = split(status.substr(status.rfind(')') + 1), " ");
+    if (pid && fields.size() > 1 && fields[0] != "Z") {
+      tree.children.emplace(static_cast<pid_t>(number_or_zero(fields[1])),
+                            static_cast<pid_t>(*pid));
+    }
+  }
+  return tree;
+}
+
+std::vector<pid_t> ProcessTree::with_descendants(std::vector<pid_t> roots) const {
+  std::vector<pid_t> found = std::move(roots);
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    for (auto [child, end] = children.equal_range(found[i]); child != end; ++child) {
+      add_once(found, child->second);
+    }
+  }
+  return found;
+}
 
 void stop_process_tree_on_signal() {
   // Orphans become our children, so none can slip out of the tree.
@@ -109,11 +121,6 @@ void stop_process_tree_on_signal() {
 }
 
 void leave_terminal_interrupts_to_child() { g_child_owns_terminal = true; }
-
-void set_signal_cleanup(std::function<void()> cleanup) {
-  const std::scoped_lock lock(g_cleanup_mutex);
-  g_cleanup = std::move(cleanup);
-}
 
 void wait_here_if_stopping() {
   while (g_stopping) {

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "base/text/cause.hpp"
 #include "base/text/strings.hpp"
 
 namespace cudaci {
@@ -23,10 +24,18 @@ class Error : public std::runtime_error {
 
   ExitCode code() const { return m_code; }
   const std::string& hint() const { return m_hint; }
+  Cause cause() const { return m_cause; }
+
+  Error because(Cause cause) const {
+    Error error = *this;
+    error.m_cause = cause;
+    return error;
+  }
 
  private:
   ExitCode m_code;
   std::string m_hint;
+  Cause m_cause = Cause::other;
 };
 
 inline Error usage_error(const std::string& message, std::string hint = {}) {

@@ -28,4 +28,9 @@ inline std::optional<Strings> unpack_fields(std::string_view packed) {
   return fields;
 }
 
+/// The same; empty if the text is damaged.
+inline Strings unpack_list(std::string_view packed) {
+  return unpack_fields(packed).value_or(Strings());
+}
+
 }  // namespace cudaci

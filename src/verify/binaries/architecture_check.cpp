@@ -96,52 +96,52 @@ void warn_of_further_architectures(const std::vector<DeviceCode>& built,
 
 Check check_architectures(const std::vector<DeviceCode>& built,
                           const std::vector<DeviceCode>& units, const Architectures& asked) {
-  Check check{"architectures"};
   warn_of_further_architectures(built, asked);
+  Strings details;
   Strings lacks;
   for (const auto& unit : with_loose_files_pooled(built)) {
     const Strings missing = lacking(unit, asked);
-    check.details.push_back(fmt::format("{}: {}", unit.file.filename().string(), unit.describe()));
+    details.push_back(fmt::format("{}: {}", unit.file.filename().string(), unit.describe()));
     if (!missing.empty()) {
       lacks.push_back(
           fmt::format("{} lacks {}", unit.file.filename().string(), join(missing, ", ")));
     }
   }
+  if (!lacks.empty()) {
+    return Check::failed("architectures", Cause::missing_architecture, join(lacks, "; "),
+                         "the project overrides `arch`: let it follow CMAKE_CUDA_ARCHITECTURES, "
+                         "TORCH_CUDA_ARCH_LIST or NVCC_GENCODE, give its own variable "
+                         "<cuda-ci.arch> in build.args "
+                         "or env, or change `arch`")
+        .with_details(details);
+  }
+  if (const Strings partial = lacks_of_units(units, asked); !partial.empty()) {
+    details.insert(details.begin(), partial.begin() + 1, partial.end());
+    return Check::failed(
+               "architectures", Cause::missing_architecture,
+               partial[0] +
+                   (partial.size() > 1 ? fmt::format(", and {} more", partial.size() - 1) : ""),
+               "compile it for all of `arch`; if it is meant for some GPUs only, leave it out with "
+               "`verify.binaries: ['!SOURCE']`")
+        .with_details(details);
+  }
   const std::string files =
       fmt::format("{} file{} with kernels", built.size(), built.size() == 1 ? "" : "s");
-  check.summary =
+  const std::string summary =
       asked.empty() ? files + "; the project chose the architectures"
                     : fmt::format("{}, built for {}", files, join(architecture_texts(asked), ", "));
-  if (!lacks.empty()) {
-    check.verdict = Verdict::failed;
-    check.summary = join(lacks, "; ");
-    check.hint =
-        "the project overrides `arch`: let it follow CMAKE_CUDA_ARCHITECTURES, "
-        "TORCH_CUDA_ARCH_LIST or NVCC_GENCODE, give its own variable <cuda-ci.arch> in build.args "
-        "or env, or change `arch`";
-  } else if (const Strings partial = lacks_of_units(units, asked); !partial.empty()) {
-    check.verdict = Verdict::failed;
-    check.summary =
-        partial[0] + (partial.size() > 1 ? fmt::format(", and {} more", partial.size() - 1) : "");
-    check.details.insert(check.details.begin(), partial.begin() + 1, partial.end());
-    check.hint =
-        "compile it for all of `arch`; if it is meant for some GPUs only, leave it out with "
-        "`verify.binaries: ['!SOURCE']`";
-  }
-  return check;
+  return Check::passed("architectures", {.files = built.size()}, summary).with_details(details);
 }
 
 Check check_gpu_fit(const std::vector<DeviceCode>& built, const GpuSurvey& survey,
                     const Version& cuda_version) {
   const Version driver = survey.driver.value_or(Version{0});
-  Check check{
-      .name = "gpu",
-      .summary = fmt::format("{}, with a driver for CUDA {}", survey.describe(), driver.text())};
+  Strings details;
   const std::string advice =
       fmt::format("upgrade the driver, or use cuda-version {}", driver.text());
   if (driver.part(0) < cuda_version.part(0)) {
     return Check::beyond_runner(
-        "gpu",
+        "gpu", Cause::driver_too_old,
         fmt::format("the driver is too old for the toolkit: it supports CUDA {}, and this is {}",
                     driver.text(), cuda_version.text()),
         advice);
@@ -154,14 +154,14 @@ Check check_gpu_fit(const std::vector<DeviceCode>& built, const GpuSurvey& surve
     };
     if (!any_runs(false) && !any_runs(true)) {
       return Check::failed(
-          "gpu",
+          "gpu", Cause::no_code_for_gpu,
           fmt::format("no built code runs on this GPU, an sm_{}: {} has {}", capability,
                       built[0].file.filename().string(), built[0].describe()),
           fmt::format("add {} to `arch`", capability));
     }
     if (!any_runs(false) && driver < cuda_version.first(2)) {
       return Check::beyond_runner(
-          "gpu",
+          "gpu", Cause::driver_too_old,
           fmt::format("only PTX fits this GPU, and the driver is too old for it: it compiles the "
                       "PTX of CUDA {}, and this is {}",
                       driver.text(), cuda_version.text()),
@@ -169,12 +169,15 @@ Check check_gpu_fit(const std::vector<DeviceCode>& built, const GpuSurvey& surve
     }
     for (const auto& code : built) {
       if (!code.runs_on(capability, false) && !code.runs_on(capability, true)) {
-        check.details.push_back(
+        details.push_back(
             fmt::format("{} cannot run on sm_{}", code.file.filename().string(), capability));
       }
     }
   }
-  return check;
+  return Check::passed(
+             "gpu", {.gpus = survey.gpus.size()},
+             fmt::format("{}, with a driver for CUDA {}", survey.describe(), driver.text()))
+      .with_details(details);
 }
 
 }  // namespace cudaci

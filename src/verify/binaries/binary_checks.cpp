@@ -93,7 +93,7 @@ void check_without_kernels(const BinaryRequest& request, const Paths& binaries, 
   // Otherwise the tests may yet show that kernels come from a library or are compiled at run time.
   if (has_arch || request.options.gpu == GpuMode::off) {
     checks.push_back(check);
-  } else if (check.verdict != Verdict::passed && !build.kernel_source.empty()) {
+  } else if (check.verdict() != Verdict::passed && !build.kernel_source.empty()) {
     log::warn("{}; {}", check.summary, check.hint);
   }
 }

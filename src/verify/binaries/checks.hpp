@@ -68,6 +68,7 @@ Check check_gpu_fit(const std::vector<DeviceCode>& built, const GpuSurvey& surve
 
 /// What can be told of a build in which no binary holds a kernel.
 struct KernellessBuild {
+  std::size_t binaries = 0;
   /// The CUDA libraries that its binaries call.
   Strings libraries;
   /// A .cu file of the project that defines a kernel, from the project's folder; empty if none

@@ -43,7 +43,9 @@ Check check_imports(const BinaryRequest& request, const GpuProbe& gpus) {
   const Environment with_stubs = clean.with(
       {{"LD_LIBRARY_PATH", elsewhere.path().string() + ":" + clean.get("LD_LIBRARY_PATH")}});
 
-  Check check{.name = "imports", .summary = "imported " + join(request.scope.imports, ", ")};
+  using Status = CaseResult::Status;
+  std::vector<CaseResult> cases;
+  std::string last_failure;
   for (const auto& module : request.scope.imports) {
     const auto import_in = [&](const Environment& where) {
       return capture(
@@ -58,33 +60,34 @@ Check check_imports(const BinaryRequest& request, const GpuProbe& gpus) {
       output = import_in(with_stubs);
     }
     const std::string problem = link_problem(output.err);
-    CaseResult& result = check.cases.emplace_back(
-        CaseResult{.name = "import " + module, .seconds = watch.seconds()});
     if (needs_driver && (output.status.ok() || problem.empty() || is_driver_library(problem))) {
-      result.status = CaseResult::Status::skipped;
-      result.message =
-          fmt::format("importing {} needs the NVIDIA driver, which this runner lacks", module);
-      if (check.verdict == Verdict::passed) {
-        check = {check.name, Verdict::not_verified, result.message, "", true, {}, check.cases};
-      }
-    } else if (!output.status.ok()) {
-      result.status = CaseResult::Status::failed;
-      result.message = problem.empty()
-                           ? fmt::format("{} ({})", last_line(output.err), output.status.describe())
-                           : problem;
+      cases.emplace_back(
+          "import " + module, Status::skipped,
+          fmt::format("importing {} needs the NVIDIA driver, which this runner lacks", module));
+    } else if (output.status.ok()) {
+      cases.emplace_back("import " + module, Status::passed);
+    } else {
+      CaseResult& result = cases.emplace_back(
+          "import " + module, Status::failed,
+          problem.empty() ? fmt::format("{} ({})", last_line(output.err), output.status.describe())
+                          : problem);
       result.output = output.err;
       result.repeat = "cuda-ci exec -- sh -c " +
                       shell_quote("cd / && " + shell_join({python, "-c", "import " + module}));
-      check = {check.name,
-               Verdict::failed,
-               fmt::format("{} does not import: {}", module, result.message),
-               "",
-               false,
-               {},
-               check.cases};
+      last_failure = fmt::format("{} does not import: {}", module, result.message);
     }
+    cases.back().seconds = watch.seconds();
   }
-  return check;
+  if (!last_failure.empty()) {
+    return Check::failed("imports", Cause::other, last_failure).with_cases(cases);
+  }
+  if (const auto skipped = std::ranges::find(cases, Status::skipped, &CaseResult::status);
+      skipped != cases.end()) {
+    return Check::beyond_runner("imports", Cause::no_driver, skipped->message).with_cases(cases);
+  }
+  return Check::passed("imports", {.tests = cases.size()},
+                       "imported " + join(request.scope.imports, ", "))
+      .with_cases(cases);
 }
 
 }  // namespace cudaci

@@ -1,3 +1,5 @@
+#include <map>
+
 #include "base/os/elf.hpp"
 #include "base/os/parallel.hpp"
 #include "base/os/process.hpp"
@@ -9,7 +11,8 @@ namespace {
 
 struct LoaderReport {
   Strings missing_libraries;
-  Strings missing_symbols;
+  /// By the real path of each file that was loaded, the binary itself too.
+  std::map<fs::path, Strings> missing_symbols;
   Strings other_problems;
 };
 
@@ -21,24 +24,36 @@ LoaderReport ask_loader(const fs::path& loader, const fs::path& binary,
        environment.with(
            {{"LD_TRACE_LOADED_OBJECTS", "1"}, {"LD_WARN", "yes"}, {"LD_BIND_NOW", "yes"}})});
   LoaderReport report;
+  report.missing_symbols[real_path(binary)];
   for_each_line(output.out + output.err, [&](std::string_view line) {
     if (line.ends_with("=> not found")) {
       add_once(report.missing_libraries, std::string(before_any(trim(line), " ")));
-    } else if (line.starts_with("undefined symbol: ")) {
-      if (line.ends_with("(" + binary.string() + ")")) {
-        report.missing_symbols.emplace_back(before_any(after(line, ": "), ",\t"));
-      }
+    } else if (line.starts_with("undefined symbol: ") && line.ends_with(')')) {
+      // "undefined symbol: NAME\t(FILE)"
+      const std::string_view file = after(line.substr(0, line.size() - 1), "\t(");
+      report.missing_symbols[real_path(environment.folder() / file)].emplace_back(
+          before_any(after(line, ": "), ",\t"));
     } else if (contains(line, "' not found (required by") ||
                contains(line, "error while loading")) {
       add_once(report.other_problems, std::string(after(line, ": ")));
+    } else if (line.starts_with('\t')) {
+      // "\tSONAME => FILE (ADDRESS)", or "\tFILE (ADDRESS)"
+      const std::string_view file = contains(line, " => ") ? after(line, " => ") : trim(line);
+      report.missing_symbols[real_path(environment.folder() / file.substr(0, file.rfind(" (")))];
     }
   });
   return report;
 }
 
+bool is_program(const fs::path& binary) { return !ElfFile::of(binary).interpreter.empty(); }
+
 bool is_cuda_symbol(std::string_view symbol) {
   return starts_with_any(symbol, {"cuda", "__cuda", "cublas", "cudnn", "cufft", "curand",
                                   "cusolver", "cusparse", "nccl", "nvrtc"});
+}
+
+std::string undefined_symbol(const std::string& symbol) {
+  return "the symbol " + KernelName::of(symbol).name + " is undefined";
 }
 
 class Judge {
@@ -46,9 +61,9 @@ class Judge {
   Judge(const Paths& binaries, const std::function<Paths()>& python_folders)
       : m_binaries(binaries), m_python_folders(python_folders) {}
 
-  Strings problems(const fs::path& binary, const LoaderReport& report) {
-    const bool is_python_module = file_contains(binary, "PyInit_");
-    const bool is_library = ElfFile::of(binary).interpreter.empty();
+  /// For a program, or for a library that none of the build's programs loads.
+  Strings problems_alone(const fs::path& binary, const LoaderReport& report) {
+    const bool is_library = !is_program(binary);
     Strings found = report.other_problems;
     for (const auto& library : report.missing_libraries) {
       if (!is_driver_library(library) && !(is_library && is_loaded_by_python(library))) {
@@ -56,11 +71,28 @@ class Judge {
       }
     }
     // Where a library is missing, so are its symbols. Importing is the real test of a module.
-    for (const auto& symbol : report.missing_libraries.empty() && !is_python_module
-                                  ? report.missing_symbols
-                                  : Strings()) {
+    if (!report.missing_libraries.empty() || file_contains(binary, "PyInit_")) {
+      return found;
+    }
+    for (const auto& symbol : report.missing_symbols.at(real_path(binary))) {
       if (!is_library || is_cuda_symbol(symbol) || !may_come_from_host(symbol, binary)) {
-        found.push_back("the symbol " + KernelName::of(symbol).name + " is undefined");
+        found.push_back(undefined_symbol(symbol));
+      }
+    }
+    return found;
+  }
+
+  /// A library may take its symbols from whatever else its program loads. A library that the
+  /// program lacks is the program's problem.
+  static Strings problems_in_programs(const fs::path& library,
+                                      const std::vector<const LoaderReport*>& programs) {
+    Strings found;
+    for (const LoaderReport* program : programs) {
+      if (!program->missing_libraries.empty()) {
+        continue;
+      }
+      for (const auto& symbol : program->missing_symbols.at(real_path(library))) {
+        add_once(found, undefined_symbol(symbol));
       }
     }
     return found;
@@ -117,9 +149,21 @@ std::optional<Check> check_loading(const Paths& binaries, const Environment& env
   });
 
   Judge judge(dynamic, python_folders);
+  // By the real path of a library, the reports of the programs that load it.
+  std::map<fs::path, std::vector<const LoaderReport*>> loaders;
+  for (std::size_t i = 0; i < dynamic.size(); ++i) {
+    if (is_program(dynamic[i])) {
+      for (const auto& [file, symbols] : reports[i].missing_symbols) {
+        loaders[file].push_back(&reports[i]);
+      }
+    }
+  }
   Strings problems;
   for (std::size_t i = 0; i < dynamic.size(); ++i) {
-    Strings found = judge.problems(dynamic[i], reports[i]);
+    const auto& programs = loaders[real_path(dynamic[i])];
+    Strings found = is_program(dynamic[i]) || programs.empty()
+                        ? judge.problems_alone(dynamic[i], reports[i])
+                        : Judge::problems_in_programs(dynamic[i], programs);
     constexpr std::size_t most_shown = 5;
     found.resize(std::min(found.size(), most_shown));
     if (!found.empty()) {
@@ -128,12 +172,12 @@ std::optional<Check> check_loading(const Paths& binaries, const Environment& env
     }
   }
   if (problems.empty()) {
-    return Check{.name = "libraries",
-                 .summary = fmt::format("the loader finds what {} {}", dynamic.size(),
-                                        dynamic.size() == 1 ? "binary needs" : "binaries need")};
+    return Check::passed("libraries", {.files = dynamic.size()},
+                         fmt::format("the loader finds what {} {}", dynamic.size(),
+                                     dynamic.size() == 1 ? "binary needs" : "binaries need"));
   }
   Check check =
-      Check::failed("libraries", problems[0],
+      Check::failed("libraries", Cause::library_not_reachable, problems[0],
                     "link the library, add its component, or give the binary a run path to it");
   check.details.assign(problems.begin() + 1, problems.end());
   return check;

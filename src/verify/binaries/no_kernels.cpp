@@ -6,7 +6,7 @@
 namespace cudaci {
 
 KernellessBuild KernellessBuild::examine(const Paths& binaries, const fs::path& project) {
-  KernellessBuild build;
+  KernellessBuild build{.binaries = binaries.size()};
   for (const auto& binary : binaries) {
     for (const auto& library : ElfFile::of(binary).needed) {
       if (component_of_file(library) != nullptr ||
@@ -30,11 +30,12 @@ KernellessBuild KernellessBuild::examine(const Paths& binaries, const fs::path& 
 
 Check KernellessBuild::judge(bool is_narrowed, bool is_fatal) const {
   if (!libraries.empty() && (kernel_source.empty() || is_narrowed)) {
-    return {.name = "architectures",
-            .summary = "no kernels of its own; it calls " + join(libraries, ", ")};
+    return Check::passed("architectures", {.files = binaries},
+                         "no kernels of its own; it calls " + join(libraries, ", "));
   }
-  Check check{"architectures", is_fatal ? Verdict::failed : Verdict::not_verified,
-              "nothing that was built holds a kernel"};
+  const auto make_check = is_fatal ? Check::failed : Check::not_verified;
+  Check check =
+      make_check("architectures", Cause::no_kernels, "nothing that was built holds a kernel", "");
   if (kernel_source.empty()) {
     check.hint =
         "check build.targets and verify.binaries; if the kernels are compiled at run time, set "

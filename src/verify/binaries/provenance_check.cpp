@@ -1,4 +1,5 @@
 #include "base/os/elf.hpp"
+#include "base/os/log.hpp"
 #include "base/os/pattern.hpp"
 #include "compiler/fat_binary.hpp"
 #include "project/project_files.hpp"
@@ -46,6 +47,7 @@ class ProvenanceTracer {
     DeviceCode compiled;
     std::vector<const Piece*> unknown;
     for (const Piece* piece : m_pieces->in(file)) {
+      m_traced.insert(piece->fingerprint);
       if (const auto unit = m_units.find(piece->fingerprint); unit == m_units.end()) {
         unknown.push_back(piece);
       } else if (accepts(*unit->second, file)) {
@@ -71,22 +73,29 @@ class ProvenanceTracer {
           "build left, and turn off "
           "any download of a released wheel; to check a build from elsewhere, use build.prebuilt");
     }
-    Check check{.name = "provenance", .summary = summary()};
+    Strings details;
     for (const auto& [file, origins] : m_origins) {
       for (const auto& origin : origins) {
-        check.details.push_back(fmt::format("{}: {}", file, origin));
+        details.push_back(fmt::format("{}: {}", file, origin));
       }
     }
     if (!m_problems.empty()) {
-      check.verdict = Verdict::failed;
-      check.summary =
-          m_problems[0] +
-          (m_problems.size() > 1 ? fmt::format(", and {} more", m_problems.size() - 1) : "");
-      check.hint = m_hint;
-      check.details.insert(check.details.begin(), m_problems.begin() + 1, m_problems.end());
-    }
-    if (!m_problems.empty() || (m_build.provenance && !m_origins.empty())) {
-      m_own.check = check;
+      details.insert(details.begin(), m_problems.begin() + 1, m_problems.end());
+      const std::string more =
+          m_problems.size() > 1 ? fmt::format(", and {} more", m_problems.size() - 1) : "";
+      m_own.check = Check::failed("provenance", Cause::foreign_code, m_problems[0] + more, m_hint)
+                        .with_details(details);
+    } else if (const std::size_t count = m_own.files.size(); m_build.provenance && count > 0) {
+      append(details, compiled_but_in_no_product());
+      m_own.check =
+          Check::passed("provenance", {.files = count},
+                        fmt::format("the kernels of {} file{} come from this build, with CUDA {}",
+                                    count, count == 1 ? "" : "s", m_release))
+              .with_details(details);
+    } else {
+      for (const auto& line : details) {
+        log::info("{}", line);
+      }
     }
     return std::move(m_own);
   }
@@ -98,11 +107,17 @@ class ProvenanceTracer {
     return matches_any(m_left_out, source) || matches_any(m_left_out, file_name(source));
   }
 
-  std::string summary() const {
-    const std::size_t count = m_own.files.size();
-    return count == 0 ? "none of the device code that is there is this build's"
-                      : fmt::format("the kernels of {} file{} come from this build, with CUDA {}",
-                                    count, count == 1 ? "" : "s", m_release);
+  /// Such as a test program that a wheel leaves out.
+  Strings compiled_but_in_no_product() const {
+    Strings lines;
+    for (const auto& unit : m_build.provenance->units) {
+      const bool is_traced = std::ranges::any_of(
+          unit.device_code, [&](const auto& code) { return m_traced.contains(code); });
+      if (unit.state == State::current && !is_traced && !is_left_out(unit.source)) {
+        add_once(lines, unit.source + " was compiled, but is in none of the checked files");
+      }
+    }
+    return lines;
   }
 
   void add_problem(const std::string& problem, const std::string& hint) {
@@ -125,6 +140,11 @@ class ProvenanceTracer {
         "build it again or remove it; `verify.binaries: ['!NAME']` leaves it out");
   }
 
+  bool was_written(const fs::path& file) const {
+    return !m_build.provenance || m_build.provenance->written.contains(file) ||
+           is_within(file, m_unpacked_wheels);
+  }
+
   bool accepts(const CompiledUnit& unit, const fs::path& file) {
     // What a renamed source or an old target leaves behind is not used.
     const bool is_litter = is_object(file) || !is_present(m_build.project / unit.source);
@@ -132,7 +152,11 @@ class ProvenanceTracer {
         (unit.state == State::outdated && is_litter && !is_within(file, m_unpacked_wheels))) {
       return false;
     }
-    if (unit.state == State::outdated) {
+    if (unit.state == State::left_over && !was_written(file)) {
+      set_aside(file, is_litter ? "" : unit.source, false);
+      return false;
+    }
+    if (unit.state == State::outdated || unit.state == State::left_over) {
       add_stale(file, unit.source);
     } else if (unit.state == State::other_nvcc) {
       add_other_compiler(file, unit.source, unit.compiler);
@@ -159,12 +183,12 @@ class ProvenanceTracer {
     }
   }
 
-  Paths sources_of(const Piece& piece) {
+  const KernelSources& kernel_sources() {
     if (!m_sources) {
-      m_sources.emplace(project_files(m_build.project, {m_store, m_build.folder / "cuda-ci-checks",
-                                                        m_build.folder / "cuda-ci-prebuilt"}));
+      m_sources.emplace(project_files(
+          m_build.project, {m_store, m_build.layout().checks(), m_build.layout().prebuilt()}));
     }
-    return m_sources->defining(piece.code.kernels);
+    return *m_sources;
   }
 
   static bool is_device_link(const Piece& piece, const DeviceCode& compiled) {
@@ -191,7 +215,7 @@ class ProvenanceTracer {
   /// For code that no compile on record made. `compiled` is the rest of its file.
   void trace_unknown(DeviceCode& own, const Piece& piece, const DeviceCode& compiled) {
     const fs::path& file = own.file;
-    const Paths sources = sources_of(piece);
+    const Paths sources = kernel_sources().defining(piece.code.kernels);
     const std::string source = sources.empty() ? "" : source_name(sources[0], m_build.project);
     const auto& provenance = m_build.provenance;
     if (!source.empty() && is_left_out(source)) {
@@ -202,8 +226,7 @@ class ProvenanceTracer {
     if (!provenance && (sources.empty() || m_is_from_elsewhere)) {
       return credit(own, piece, unit, "a compile that was not seen");
     }
-    const bool is_written =
-        !provenance || provenance->written.contains(file) || is_within(file, m_unpacked_wheels);
+    const bool is_written = was_written(file);
     const bool may_be_own =
         is_written &&
         (!provenance || may_have_made(*provenance, file, piece, compiled, !sources.empty()));
@@ -234,7 +257,7 @@ class ProvenanceTracer {
                                 file_name(file), source);
     }
     // The sources may have changed past recognition. A project with none just links a library.
-    if (const fs::path other = m_sources->any_source();
+    if (const fs::path other = kernel_sources().any_source();
         stands_for_build && m_is_whole_build && !other.empty() && m_lookalike.empty()) {
       m_lookalike = fmt::format("{} holds kernels, but this build compiled neither them nor {}",
                                 file_name(file), source_name(other, m_build.project));
@@ -251,6 +274,8 @@ class ProvenanceTracer {
   /// Every .cu file of the project's was to be compiled.
   bool m_is_whole_build;
   std::map<std::string, const CompiledUnit*> m_units;
+  /// The fingerprints of the pieces that were found.
+  std::set<std::string> m_traced;
   std::optional<KernelSources> m_sources;
 
   OwnCode m_own;

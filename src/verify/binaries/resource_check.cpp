@@ -38,7 +38,7 @@ std::vector<KernelRow> tabulate_kernels(const std::vector<DeviceCode>& built, Ba
 
 Check check_budgets(const std::vector<KernelRow>& rows,
                     const std::vector<ResourceBudget>& budgets) {
-  Check check{.name = "budgets", .summary = "every kernel is within its budget"};
+  Strings problems;
   for (const auto& budget : budgets) {
     bool applied = false;
     for (const auto& row : rows) {
@@ -51,25 +51,26 @@ Check check_budgets(const std::vector<KernelRow>& rows,
       for (const auto& [figure, limit] : budget.limits) {
         const auto used = row.usage.find(figure);
         if (used != row.usage.end() && used->second > limit) {
-          check.details.push_back(fmt::format("{} on sm_{}: {} is {}, and the budget is {}",
-                                              row.name, row.target.text(), figure, used->second,
-                                              limit));
+          problems.push_back(fmt::format("{} on sm_{}: {} is {}, and the budget is {}", row.name,
+                                         row.target.text(), figure, used->second, limit));
         }
       }
     }
     if (!applied) {
-      check.details.push_back(
+      problems.push_back(
           fmt::format("the budget for '{}' matches no kernel's machine code", budget.kernel));
     }
   }
-  if (!check.details.empty()) {
-    check.verdict = Verdict::failed;
-    check.summary = check.details.size() == 1
-                        ? std::exchange(check.details, {})[0]
-                        : fmt::format("{} budgets are not met", check.details.size());
-    check.hint = "change the kernel, or verify.budgets";
+  if (problems.empty()) {
+    return Check::passed("budgets", {.kernels = rows.size()}, "every kernel is within its budget");
   }
-  return check;
+  constexpr const char* hint = "change the kernel, or verify.budgets";
+  if (problems.size() == 1) {
+    return Check::failed("budgets", Cause::other, problems.front(), hint);
+  }
+  return Check::failed("budgets", Cause::other,
+                       fmt::format("{} budgets are not met", problems.size()), hint)
+      .with_details(problems);
 }
 
 }  // namespace cudaci

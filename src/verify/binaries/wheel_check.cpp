@@ -65,7 +65,7 @@ void warn_of_missing_requirements(const fs::path& wheel, const Paths& files,
 bool is_of_the_build_machine(const fs::path& folder, const BinaryRequest& request) {
   return is_within(folder, request.scope.store) || is_within(folder, request.build.folder) ||
          contains(folder.native(), "/v1/toolchains/") ||
-         contains(folder.native(), "/cuda-ci-python/");
+         contains(folder.native(), BuildLayout{"/"}.python().native() + "/");
 }
 
 }  // namespace
@@ -79,7 +79,7 @@ Check check_wheels(const BinaryRequest& request, const fs::path& unpacked_wheels
     warn_of_missing_requirements(wheel, files, request.toolchain.cuda_version);
     for (const auto& file : files) {
       if (is_stub_library(file)) {
-        return Check::failed("wheels",
+        return Check::failed("wheels", Cause::other,
                              fmt::format("{} holds {}, which is a stub and cannot run",
                                          names.back(), file.filename().string()),
                              "leave it out, as with auditwheel's --exclude; to ship a library, set "
@@ -95,11 +95,11 @@ Check check_wheels(const BinaryRequest& request, const fs::path& unpacked_wheels
     }
   }
   if (problems.empty()) {
-    return {.name = "wheels",
-            .summary = join(names, ", ") + ": no run path names the store or the build folder"};
+    return Check::passed("wheels", {.files = names.size()},
+                         join(names, ", ") + ": no run path names the store or the build folder");
   }
   Check check = Check::failed(
-      "wheels", problems[0],
+      "wheels", Cause::library_not_reachable, problems[0],
       "make it relative to $ORIGIN, or mend it in build.after with patchelf or auditwheel");
   check.details.assign(problems.begin() + 1, problems.end());
   return check;

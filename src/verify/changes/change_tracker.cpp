@@ -173,33 +173,38 @@ Annotations annotate_regressions(const KernelChanges& changes,
   return annotations;
 }
 
-Check check_changed_coverage(const std::optional<KernelChanges>& changes, double least) {
+Check check_changed_coverage(const std::optional<KernelChanges>& changes,
+                             std::size_t compared_files, double least) {
   const std::string name = "changed-coverage";
   if (!changes || !changes->not_compared.empty()) {
-    return {name, Verdict::not_verified,
-            changes ? changes->headline() : "there is no baseline to tell which kernels changed",
-            "name one in verify.baseline; in the action, a run on the default branch saves one"};
+    return Check::not_verified(
+        name, Cause::other,
+        changes ? changes->headline() : "there is no baseline to tell which kernels changed",
+        "name one in verify.baseline; in the action, a run on the default branch saves one");
   }
   if (!changes->unlaunched) {
-    return Check::beyond_runner(name, "launches cannot be recorded here");
+    return Check::beyond_runner(name, Cause::other, "launches cannot be recorded here");
   }
   const std::size_t all = touched_kernels(*changes).size();
   const std::size_t launched = all - changes->unlaunched->size();
-  Check check{.name = name,
-              .summary = all == 0 ? "no kernel is changed or added"
-                                  : fmt::format("tests launched {} of {} changed or added kernels",
-                                                launched, all)};
+  const std::string summary =
+      all == 0 ? "no kernel is changed or added"
+               : fmt::format("tests launched {} of {} changed or added kernels", launched, all);
+  Strings details;
   for (const auto& kernel : *changes->unlaunched) {
-    check.details.push_back("no test launched " + kernel);
+    details.push_back("no test launched " + kernel);
   }
   if (static_cast<double>(launched) * 100 < least * static_cast<double>(all)) {
-    check.verdict = Verdict::failed;
-    check.summary += fmt::format("; verify.min-changed-coverage is {}%", least);
-    check.hint = changes->is_other_toolchain
-                     ? "another toolchain changes most kernels; lower the setting for this run"
-                     : "add tests for the others";
+    return Check::failed(
+               name, Cause::other,
+               fmt::format("{}; verify.min-changed-coverage is {}%", summary, least),
+               changes->is_other_toolchain
+                   ? "another toolchain changes most kernels; lower the setting for this run"
+                   : "add tests for the others")
+        .with_details(details);
   }
-  return check;
+  return Check::passed(name, {.files = compared_files, .kernels = launched}, summary)
+      .with_details(details);
 }
 
 }  // namespace cudaci

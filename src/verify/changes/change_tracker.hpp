@@ -41,6 +41,7 @@ Annotations annotate_regressions(const KernelChanges& changes,
                                  const std::function<Paths()>& sources);
 
 /// The gate of `verify.min-changed-coverage`, for a run on a GPU.
-Check check_changed_coverage(const std::optional<KernelChanges>& changes, double least);
+Check check_changed_coverage(const std::optional<KernelChanges>& changes,
+                             std::size_t compared_files, double least);
 
 }  // namespace cudaci

@@ -195,7 +195,7 @@ std::vector<CaseResult> KernelSuite::weak_checks() {
   std::vector<CaseResult> weak;
   for (auto& [name, test] : m_tests) {
     if (!test.weaknesses.empty()) {
-      fail(weak.emplace_back(CaseResult{name}), test, test.weaknesses);
+      fail(weak.emplace_back(name, CaseResult::Status::failed), test, test.weaknesses);
     }
   }
   return weak;

@@ -7,7 +7,6 @@
 namespace cudaci {
 namespace {
 
-using Status = CaseResult::Status;
 constexpr double k_usual_slowdown = 10;
 
 /// Runs suites under one tool, and sums up what it found.
@@ -15,10 +14,7 @@ class Sanitizer {
  public:
   Sanitizer(const SanitizerOptions& options, const SanitizerCommand& command,
             const SuiteContext& context)
-      : m_options(options),
-        m_command(command),
-        m_context(context),
-        m_check{name_of(options.tool)} {}
+      : m_options(options), m_command(command), m_context(context), m_name(name_of(options.tool)) {}
 
   void run(const FinishedSuite& finished) {
     choose_tests(finished.cases);
@@ -50,33 +46,38 @@ class Sanitizer {
     for (const auto& finding : m_findings) {
       describe(finding);
     }
-    append(m_check.details, m_not_covered);
-    const std::size_t failed = m_check.count(Status::failed);
-    m_check.summary =
-        fmt::format("{} clean, {} failed, {} unchecked", m_check.count(Status::passed), failed,
-                    m_check.count(Status::skipped));
-    if (!m_not_covered.empty()) {
-      m_check.summary += fmt::format(", {} not covered", m_not_covered.size());
-    }
-    if (failed > 0) {
-      m_check.verdict = Verdict::failed;
-      m_check.hint = fmt::format(
-          "the raw logs are in {}{}", log_folder.string(),
-          m_check.annotations.empty() ? "; compile with -lineinfo to see files and lines" : "");
-    } else if (m_check.count(Status::skipped) > 0) {
-      m_check.verdict = Verdict::not_verified;
-      m_check.runner_cannot = true;
-      m_check.summary +=
-          ": " + std::ranges::find(m_check.cases, Status::skipped, &CaseResult::status)->message;
-      m_check.hint = "the raw logs are in " + log_folder.string();
-    } else if (m_check.cases.empty()) {
-      m_check.verdict = Verdict::not_verified;
-      m_check.summary = "no test that passed and calls CUDA is left for it";
-    }
-    return m_check;
+    append(m_details, m_not_covered);
+    Check check = judge(log_folder).with_cases(m_cases).with_details(m_details);
+    check.annotations = m_annotations;
+    return check;
   }
 
  private:
+  Check judge(const fs::path& log_folder) const {
+    const std::size_t clean = count_cases(m_cases, Status::passed);
+    const std::size_t failed = count_cases(m_cases, Status::failed);
+    std::string summary = fmt::format("{} clean, {} failed, {} unchecked", clean, failed,
+                                      count_cases(m_cases, Status::skipped));
+    if (!m_not_covered.empty()) {
+      summary += fmt::format(", {} not covered", m_not_covered.size());
+    }
+    const std::string logs = "the raw logs are in " + log_folder.string();
+    if (failed > 0) {
+      return Check::failed(
+          m_name, Cause::other, summary,
+          logs + (m_annotations.empty() ? "; compile with -lineinfo to see files and lines" : ""));
+    }
+    if (const auto unchecked = std::ranges::find(m_cases, Status::skipped, &CaseResult::status);
+        unchecked != m_cases.end()) {
+      return Check::beyond_runner(m_name, Cause::other, summary + ": " + unchecked->message, logs);
+    }
+    if (clean == 0) {
+      return Check::not_verified(m_name, Cause::other,
+                                 "no test that passed and calls CUDA is left for it");
+    }
+    return Check::passed(m_name, {.tests = clean}, summary);
+  }
+
   void leave_out(const std::string& test, const std::string& reason) {
     m_not_covered.push_back(fmt::format("not covered: {} ({})", before_any(test, "\n"), reason));
   }
@@ -118,12 +119,12 @@ class Sanitizer {
     }
     const std::string message =
         finding.headline + (shown.function.empty() ? "" : " in " + shown.function);
-    m_check.details.push_back(
+    m_details.push_back(
         fmt::format("{}{} ({} time{})", message,
                     shown.line > 0 ? fmt::format(" at {}:{}", shown.file.string(), shown.line) : "",
                     finding.count, finding.count == 1 ? "" : "s"));
     if (!file.empty()) {
-      m_check.annotations.push_back({true, file, shown.line, m_check.name + ": " + message});
+      m_annotations.push_back({true, file, shown.line, m_name + ": " + message});
     }
   }
 
@@ -142,9 +143,8 @@ class Sanitizer {
     const SanitizerRuns runs = m_command.collect(process.name);
     const SanitizerLog& log = runs.log;
     const bool is_one_test = results.size() == 1;
-    CaseResult whole{.name = is_one_test ? results[0].name : process.name,
-                     .status = Status::failed,
-                     .seconds = run.seconds};
+    CaseResult whole(is_one_test ? results[0].name : process.name, Status::failed);
+    whole.seconds = run.seconds;
     const std::string doubt = run.status.timed_out ? "" : doubt_about(runs);
     const bool is_complete = runs.started > 0 && log.finished_runs >= runs.started;
     const auto failure = std::ranges::find(results, Status::failed, &CaseResult::status);
@@ -173,8 +173,8 @@ class Sanitizer {
       return take_clean(results);
     }
     if (whole.status == Status::failed) {
-      whole.repeat = m_context.repeat_command(is_one_test ? whole.name : "*",
-                                              {"--verify-sanitizers", m_check.name});
+      whole.repeat =
+          m_context.repeat_command(is_one_test ? whole.name : "*", {"--verify-sanitizers", m_name});
     }
     add(whole);
   }
@@ -192,23 +192,26 @@ class Sanitizer {
 
   void take_clean(const std::vector<CaseResult>& results) {
     for (const auto& result : results) {
-      add({.name = result.name,
-           .status = result.status,
-           .message =
-               result.status == Status::passed ? "" : "the test skipped itself under the sanitizer",
-           .seconds = result.seconds});
+      CaseResult clean(
+          result.name, result.status,
+          result.status == Status::passed ? "" : "the test skipped itself under the sanitizer");
+      clean.seconds = result.seconds;
+      add(clean);
     }
   }
 
   void add(const CaseResult& result) {
-    m_check.cases.push_back(result);
-    show_progress(m_check.cases.size(), result);
+    m_cases.push_back(result);
+    show_progress(m_cases.size(), result);
   }
 
   const SanitizerOptions& m_options;
   const SanitizerCommand& m_command;
   const SuiteContext& m_context;
-  Check m_check;
+  std::string m_name;
+  std::vector<CaseResult> m_cases;
+  Strings m_details;
+  Annotations m_annotations;
   /// The current suite's tests to run, and whether each had a launch recorded.
   std::map<std::string, bool> m_launched_before;
   std::vector<SanitizerFinding> m_findings;
@@ -222,7 +225,7 @@ Check check_with_sanitizer(const SanitizerOptions& settings, const fs::path& pro
                            const fs::path& log_folder) {
   const SanitizerCommand command(settings, program, context.environment, log_folder);
   if (const std::string problem = command.miss_of_canary(context.pool()); !problem.empty()) {
-    return Check::beyond_runner(name_of(settings.tool), problem,
+    return Check::beyond_runner(name_of(settings.tool), Cause::other, problem,
                                 "its log is in " + log_folder.string());
   }
   Sanitizer sanitizer(settings, command, context);

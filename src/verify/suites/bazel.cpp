@@ -8,7 +8,6 @@
 namespace cudaci {
 namespace {
 
-using Status = CaseResult::Status;
 constexpr int k_bazel_found_no_tests = 4;
 
 std::string end_of_file(const fs::path& path) {
@@ -74,14 +73,13 @@ class BazelSuite : public Suite {
         continue;
       }
       const std::string label = text_member(member(member(event, "id"), "testSummary"), "label");
-      CaseResult& result = cases.emplace_back(CaseResult{
-          .name = label,
-          .seconds = static_cast<double>(size_member(summary, "totalRunDurationMillis")) / 1000,
-          .kernels = recorded_kernels(record_of_target(run.record, label))});
-      if (is_one_of(text_member(summary, "overallStatus"), {"PASSED", "FLAKY"})) {
+      const bool has_passed = is_one_of(text_member(summary, "overallStatus"), {"PASSED", "FLAKY"});
+      CaseResult& result = cases.emplace_back(label, has_passed ? Status::passed : Status::failed);
+      result.seconds = static_cast<double>(size_member(summary, "totalRunDurationMillis")) / 1000;
+      result.kernels = recorded_kernels(record_of_target(run.record, label));
+      if (has_passed) {
         continue;
       }
-      result.status = Status::failed;
       result.message = "Bazel reports " + text_member(summary, "overallStatus");
       result.repeat = m_context.repeat_command(label);
       for (const auto& log : member(summary, "failed")) {

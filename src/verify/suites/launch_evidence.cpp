@@ -106,7 +106,8 @@ void LaunchRecorder::try_with(const fs::path& cupti, const GpuPool& pool,
 
 Check recorder_cannot(const std::string& problem) {
   return Check::beyond_runner(
-      "launches", "which kernels the tests launch cannot be recorded here: " + problem,
+      "launches", Cause::other,
+      "which kernels the tests launch cannot be recorded here: " + problem,
       "check that no profiler or DCGM holds CUPTI, and that TMPDIR allows execution");
 }
 
@@ -117,45 +118,48 @@ Check check_launches(const Checks& checks, const std::vector<DeviceCode>& built,
   coverage.built = all.size();
   std::ranges::set_difference(all, launched, std::back_inserter(coverage.unlaunched));
   if (launched.empty()) {
-    return {"launches", Verdict::not_verified,
-            "the GPU works, but nothing of the project's launched a kernel",
-            "add a test that launches one, or an entry under verify.kernels"};
+    return Check::not_verified("launches", Cause::no_launch,
+                               "the GPU works, but nothing of the project's launched a kernel",
+                               "add a test that launches one, or an entry under verify.kernels");
   }
   const std::size_t covered = all.size() - coverage.unlaunched.size();
   const auto kernel_checks = std::ranges::find(checks, "kernels", &Check::name);
   const bool has_kernel_checks =
       kernel_checks != checks.end() && !kernels_launched({*kernel_checks}).empty();
-  Check check{.name = "launches",
-              .summary = fmt::format("{} kernel{} launched", launched.size(),
-                                     launched.size() == 1 ? " was" : "s were")};
+  std::string summary = fmt::format("{} kernel{} launched", launched.size(),
+                                    launched.size() == 1 ? " was" : "s were");
   if (!all.empty()) {
-    check.summary += fmt::format(", {} of the {} that were built", covered, all.size());
+    summary += fmt::format(", {} of the {} that were built", covered, all.size());
   }
-  if (covered == 0 && has_kernel_checks) {
-    check.summary += "; the pass rests on verify.kernels";
-  } else if (covered == 0) {
+  Strings details;
+  const bool ran_only_other_code = covered == 0 && !has_kernel_checks;
+  if (ran_only_other_code) {
     for (const auto& kernel : launched) {
-      check.details.push_back("a test launched " + kernel);
+      details.push_back("a test launched " + kernel);
     }
-    if (all.empty()) {
-      check.summary += "; the build holds none, so the pass rests on kernels of a JIT or a library";
-    } else {
-      check.verdict = Verdict::not_verified;
-      check.summary += "; the tests ran only other code, such as a library's";
-      check.hint =
-          "add a test that launches one of the project's kernels, or an entry under "
-          "verify.kernels; verify.binaries can leave out a file that is not to be tested";
-    }
+    summary += all.empty()
+                   ? "; the build holds none, so the pass rests on kernels of a JIT or a library"
+                   : "; the tests ran only other code, such as a library's";
+  } else if (covered == 0) {
+    summary += "; the pass rests on verify.kernels";
   }
   for (const auto& kernel : coverage.unlaunched) {
-    check.details.push_back("no test launched " + kernel);
+    details.push_back("no test launched " + kernel);
   }
   if (static_cast<double>(covered) * 100 < min_coverage * static_cast<double>(all.size())) {
-    check.verdict = Verdict::failed;
-    check.summary += fmt::format("; verify.min-coverage is {}%", min_coverage);
-    check.hint = "add tests for the others";
+    return Check::failed("launches", Cause::other,
+                         fmt::format("{}; verify.min-coverage is {}%", summary, min_coverage),
+                         "add tests for the others")
+        .with_details(details);
   }
-  return check;
+  if (ran_only_other_code && !all.empty()) {
+    return Check::not_verified(
+               "launches", Cause::no_launch, summary,
+               "add a test that launches one of the project's kernels, or an entry under "
+               "verify.kernels; verify.binaries can leave out a file that is not to be tested")
+        .with_details(details);
+  }
+  return Check::passed("launches", {.kernels = launched.size()}, summary).with_details(details);
 }
 
 }  // namespace cudaci

@@ -9,7 +9,6 @@ CUDA_CI_EMBED_FILE(cuda_ci_pytest_plugin, CUDA_CI_EMBEDDED_FILE)
 namespace cudaci {
 namespace {
 
-using Status = CaseResult::Status;
 constexpr int k_pytest_found_no_tests = 5;
 
 struct CollectedTest {
@@ -112,9 +111,9 @@ class PytestSuite : public Suite {
     const std::string ending = judge(process, run).message;
     std::map<std::string, CaseResult> by_id;
     for (const auto& id : m_selections.at(process.name)) {
-      by_id[id] = {id, Status::failed,
-                   ending.empty() ? "it did not run, since pytest did not collect it again"
-                                  : "it did not run, since pytest ended early: " + ending};
+      by_id.try_emplace(id, id, Status::failed,
+                        ending.empty() ? "it did not run, since pytest did not collect it again"
+                                       : "it did not run, since pytest ended early: " + ending);
     }
     CaseResult* current = nullptr;
     for_each_line(text_of(run.record), [&](std::string_view line) {
@@ -143,8 +142,9 @@ class PytestSuite : public Suite {
       cases.push_back(result);
     }
     if (!ending.empty() && !any_failed) {
-      cases.push_back(
-          {process.name, Status::failed, ending, run.output, m_context.repeat_command("*")});
+      CaseResult& whole = cases.emplace_back(process.name, Status::failed, ending);
+      whole.output = run.output;
+      whole.repeat = m_context.repeat_command("*");
     }
     return cases;
   }
@@ -184,8 +184,8 @@ class PytestSuite : public Suite {
       for (const auto& event : read_json_lines(run.record)) {
         const auto count = static_cast<unsigned>(size_member(event, "gpus"));
         if (event.contains("module")) {
-          found.modules.push_back(
-              {text_member(event, "module"), Status::skipped, text_member(event, "message")});
+          found.modules.emplace_back(text_member(event, "module"), Status::skipped,
+                                     text_member(event, "message"));
         } else if (event.contains("collected")) {
           found.tests.push_back({text_member(event, "collected"), member(event, "gpus").is_null()
                                                                       ? GpuNeed()
@@ -242,10 +242,11 @@ class PytestSuite : public Suite {
         throw failure(problem,
                       "mark its tests with the GPUs that they need, as in @pytest.mark.gpus(2)");
       }
-      m_skipped.push_back({test.id, Status::skipped,
-                           fmt::format("pytest lists it with {} GPUs, but not with the {} that it "
-                                       "asks for; see @pytest.mark.gpus",
-                                       all_gpus, gets(test))});
+      m_skipped.emplace_back(
+          test.id, Status::skipped,
+          fmt::format("pytest lists it with {} GPUs, but not with the {} that it "
+                      "asks for; see @pytest.mark.gpus",
+                      all_gpus, gets(test)));
     }
   }
 

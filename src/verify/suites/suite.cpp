@@ -37,6 +37,22 @@ std::string why_it_failed(const TestProcess& process, const TestRun& run) {
   return reason.empty() ? "it succeeded, but is meant to fail" : "";
 }
 
+CaseResult outcome_of(const TestProcess& process, const TestRun& run) {
+  if (process.disabled) {
+    return {process.name, Status::skipped, "it is disabled"};
+  }
+  const bool ended_by_itself =
+      run.not_started.empty() && !run.status.timed_out && run.status.signal == 0;
+  if (ended_by_itself && (process.skip_code == run.status.code ||
+                          first_matched(process.skip_expressions, run) != nullptr)) {
+    const Strings lines = split(run.output, "\n");
+    return {process.name, Status::skipped,
+            "it skipped itself" + (lines.empty() ? "" : ": " + lines.back())};
+  }
+  const std::string reason = why_it_failed(process, run);
+  return {process.name, reason.empty() ? Status::passed : Status::failed, reason};
+}
+
 }  // namespace
 
 bool SuiteContext::selects(const std::string& name) const {
@@ -69,22 +85,11 @@ Strings recorded_kernels(const fs::path& record) {
 }
 
 CaseResult judge(const TestProcess& process, const TestRun& run) {
-  CaseResult result{.name = process.name,
-                    .seconds = run.seconds,
-                    .kernels = recorded_kernels(run.record),
-                    .is_fixture = process.is_fixture()};
-  const bool ended_by_itself =
-      run.not_started.empty() && !run.status.timed_out && run.status.signal == 0;
-  if (process.disabled ||
-      (ended_by_itself && (process.skip_code == run.status.code ||
-                           first_matched(process.skip_expressions, run) != nullptr))) {
-    result.status = CaseResult::Status::skipped;
-    const Strings lines = split(run.output, "\n");
-    result.message = process.disabled
-                         ? "it is disabled"
-                         : "it skipped itself" + (lines.empty() ? "" : ": " + lines.back());
-  } else if (result.message = why_it_failed(process, run); !result.message.empty()) {
-    result.status = CaseResult::Status::failed;
+  CaseResult result = outcome_of(process, run);
+  result.seconds = run.seconds;
+  result.kernels = recorded_kernels(run.record);
+  result.is_fixture = process.is_fixture();
+  if (result.status == CaseResult::Status::failed) {
     result.output = run.output;
   }
   return result;

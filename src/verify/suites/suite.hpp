@@ -9,6 +9,8 @@
 
 namespace cudaci {
 
+using Status = CaseResult::Status;
+
 /// What a suite is made from.
 struct SuiteContext {
   const VerifyOptions& options;

@@ -4,6 +4,38 @@
 
 namespace cudaci {
 
+namespace {
+
+/// `beyond_runner` of the skipped cases need more GPUs than the pool has.
+Check judge_suite(const std::string& name, const std::vector<CaseResult>& cases, bool asked_for,
+                  std::size_t beyond_runner, const GpuPool& pool) {
+  const std::string summary =
+      fmt::format("{} passed, {} failed, {} skipped", count_cases(cases, Status::passed),
+                  count_cases(cases, Status::failed), count_cases(cases, Status::skipped));
+  if (count_cases(cases, Status::failed) > 0) {
+    return Check::failed(name, Cause::other, summary);
+  }
+  if (beyond_runner > 0) {
+    return Check::beyond_runner(
+        name, Cause::other,
+        fmt::format("{}; {} of them for want of more than {} GPU{}", summary, beyond_runner,
+                    pool.gpu_count(), pool.gpu_count() == 1 ? "" : "s"),
+        "use a runner with more GPUs, or leave those tests out of this job");
+  }
+  const auto proven = std::ranges::count_if(cases, [](const CaseResult& each) {
+    return each.status == Status::passed && !each.is_fixture;
+  });
+  if (proven == 0) {
+    const auto make_check = asked_for ? Check::failed : Check::not_verified;
+    return make_check(name, Cause::other,
+                      summary + "; a suite in which every test is skipped proves nothing",
+                      "see why the tests skip on a runner whose GPU works");
+  }
+  return Check::passed(name, {.tests = static_cast<std::size_t>(proven)}, summary);
+}
+
+}  // namespace
+
 void show_progress(std::size_t number, const CaseResult& result) {
   log::info("[{}] {:7} {} ({})", number, name_of(result.status), before_any(result.name, "\n"),
             format_duration(result.seconds));
@@ -11,8 +43,7 @@ void show_progress(std::size_t number, const CaseResult& result) {
 
 Check run_suite(const std::string& name, Suite& suite, bool asked_for, const GpuPool& pool,
                 const Environment& environment) {
-  using Status = CaseResult::Status;
-  Check check{name};
+  std::vector<CaseResult> cases;
   std::size_t beyond_runner = 0;
   run_on_gpus(suite.processes(pool.slot_count(), pool.gpu_count(), nullptr), pool, environment,
               [&](const TestProcess& process, const TestRun& run) {
@@ -23,31 +54,14 @@ Check run_suite(const std::string& name, Suite& suite, bool asked_for, const Gpu
                     ++beyond_runner;
                   }
                   succeeded = succeeded && result.status != Status::failed;
-                  check.cases.push_back(std::move(result));
-                  show_progress(check.cases.size(), check.cases.back());
+                  cases.push_back(std::move(result));
+                  show_progress(cases.size(), cases.back());
                 }
                 return succeeded;
               });
-  std::ranges::stable_sort(check.cases, {}, &CaseResult::name);
+  std::ranges::stable_sort(cases, {}, &CaseResult::name);
 
-  check.summary = fmt::format("{} passed, {} failed, {} skipped", check.count(Status::passed),
-                              check.count(Status::failed), check.count(Status::skipped));
-  if (check.count(Status::failed) > 0) {
-    check.verdict = Verdict::failed;
-  } else if (beyond_runner > 0) {
-    check.verdict = Verdict::not_verified;
-    check.runner_cannot = true;
-    check.summary += fmt::format("; {} of them for want of more than {} GPU{}", beyond_runner,
-                                 pool.gpu_count(), pool.gpu_count() == 1 ? "" : "s");
-    check.hint = "use a runner with more GPUs, or leave those tests out of this job";
-  } else if (std::ranges::none_of(check.cases, [](const CaseResult& each) {
-               return each.status == Status::passed && !each.is_fixture;
-             })) {
-    check.verdict = asked_for ? Verdict::failed : Verdict::not_verified;
-    check.summary += "; a suite in which every test is skipped proves nothing";
-    check.hint = "see why the tests skip on a runner whose GPU works";
-  }
-  return check;
+  return judge_suite(name, cases, asked_for, beyond_runner, pool).with_cases(cases);
 }
 
 }  // namespace cudaci

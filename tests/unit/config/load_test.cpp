@@ -2,7 +2,7 @@
 
 #include "app/invocation.hpp"
 #include "base/formats/json.hpp"
-#include "launcher/through_ccache.hpp"
+#include "base/os/files.hpp"
 #include "unit/support.hpp"
 
 namespace cudaci {

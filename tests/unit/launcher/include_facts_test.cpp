@@ -12,6 +12,7 @@ struct Compiled {
   launcher::CompileCall call{.sources = {project.path() / "k.c"}};
   launcher::PathAliases aliases{call, project.path(), project.path(), {}};
   launcher::IncludeFacts facts;
+  std::string preprocessed = "int text;";
 
   /// `read` are the headers that the compiler listed.
   Compiled(const Variables& files, const Strings& read) {
@@ -25,7 +26,7 @@ struct Compiled {
     const Strings folders{project.path() / "first", project.path() / "second"};
     ChangeWatch watch(folders, {});
     facts = gather_include_facts(call, dependencies, folders, aliases, memos.path(), watch,
-                                 [] { return std::nullopt; });
+                                 [&]() -> const std::string& { return preprocessed; });
   }
 
   void write(const std::string& name, const std::string& text) const {
@@ -64,8 +65,40 @@ TEST_CASE("a compile whose inputs cannot all be known says why") {
   CHECK(contains(reason("#embed \"data\""), "#embed"));
   CHECK(contains(reason("asm(\".inc\" \"bin \\\"data\\\"\");"), ".incbin"));
   CHECK(contains(reason("char* built = __DATE__;"), "time"));
-  CHECK(contains(reason("#if __has_include(MADE(x))\n#endif"), "computed name"));
+
   CHECK(reason("int plain;").empty());
+}
+
+TEST_CASE("a test for a header is found however the file is spelt") {
+  const std::string test = "__has_include(\"opt.h\")\n#endif\n";
+  for (const char* start :
+       {"#if 1 /* a\n b */ && ", "#if 1 && \\ \n", "// a\r#if ", "/* a\n*/ # if ", "#if '\"' && ",
+        "#define GLOB \"a/*\"\n#if ", "/* #x /*\n*/ #if ", "#i\\\r\nf ", "#if 1'0 /* ' \n */ && ",
+        "\f#elif "}) {
+    CHECK_MESSAGE(!Compiled({{"k.c", start + test}}, {}).survives("opt.h"), std::string(start));
+  }
+}
+
+TEST_CASE("the preprocessor is asked wherever the scanner cannot be sure what is tested") {
+  const auto asks = [](const std::string& source) {
+    return !Compiled({{"k.c", source}}, {}).facts.preprocessed.empty();
+  };
+  const std::string wrapper = "#define MY_HAS_INCLUDE(x) __has_include(x)\n";
+  for (const std::string& source :
+       Strings{"#if __has_include(MADE(x))", "#define H \"a.h\"\n#if __has_include(H)",
+               "#define HAVE __has_include(\"a.h\")", "#define HAS(x) __has_include(x)",
+               "#define TEST __has_include", "#define MY_HAS_INCLUDE(x) __has_include(<x.h>)",
+               "#if CALL(__has_include, <a.h>)", "#if JOIN(__has_, include)(<a.h>)",
+               "%:if __has_include(<a.h>)",
+               wrapper + "#define name other\n#if MY_HAS_INCLUDE(<name.h>)",
+               wrapper + "#if CALL(MY_HAS_INCLUDE, <a.h>)"}) {
+    CHECK_MESSAGE(asks(source), source);
+  }
+  for (const std::string& source :
+       Strings{"#if defined(__has_include) && __has_include(<a.h>)", "#ifdef __has_include",
+               "// __has_include(X)", wrapper + "#if MY_HAS_INCLUDE(<a.h>) // MY_HAS_INCLUDE(X)"}) {
+    CHECK_MESSAGE(!asks(source), source);
+  }
 }
 
 }  // namespace cudaci

@@ -4,26 +4,24 @@
 
 namespace cudaci {
 
-TEST_CASE("the exit status follows the table of verdicts") {
-  const Check passed{"a"};
-  const Check failed = Check::failed("b", "");
-  const Check no_gpu = Check::beyond_runner("c", "");
-  const Check no_launch{"d", Verdict::not_verified};
-  const auto statuses = [](const Checks& checks) {
-    return std::pair(static_cast<int>(exit_code_of(checks, GpuMode::required)),
-                     static_cast<int>(exit_code_of(checks, GpuMode::optional)));
-  };
-  CHECK(statuses({passed, failed, no_gpu}) == std::pair(1, 1));
-  CHECK(statuses({passed, no_gpu, no_launch}) == std::pair(4, 0));
-  CHECK(statuses({passed, no_launch}) == std::pair(1, 0));
-  CHECK(statuses({passed}) == std::pair(0, 0));
-  CHECK(verdict_of({}) == Verdict::not_verified);
+TEST_CASE("a check passes only on evidence") {
+  CHECK(Check::passed("a", {.kernels = 1}, "").verdict() == Verdict::passed);
+  CHECK(Check::passed("a", {}, "all is well").verdict() == Verdict::not_verified);
+  CHECK(!std::is_default_constructible_v<Check>);
+  CHECK(!std::is_default_constructible_v<CaseResult>);
+}
+
+TEST_CASE("the link to the manual follows from the cause, whatever the message says") {
+  CHECK(troubleshooting_link(failure("cannot fetch the SHA-256")).ends_with("#any-other-message"));
+  Report report{.error = failure("").because(Cause::time_limit)};
+  report.mask({});
+  CHECK(troubleshooting_link(*report.error).ends_with("#the-build-reached-its-time-limit"));
 }
 
 TEST_CASE("an error after passed checks is never a pass") {
   Report report{.gpu_mode = GpuMode::optional,
                 .verifies = true,
-                .verification = {{Check{"a"}}},
+                .verification = {{Check::passed("a", {.files = 1}, "")}},
                 .error = unavailable("the index is down")};
   CHECK(report.verdict() == Verdict::not_verified);
   CHECK(report.exit_code() == ExitCode::unavailable);

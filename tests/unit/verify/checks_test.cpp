@@ -26,10 +26,10 @@ DeviceCode holding(const std::string& spellings, const std::string& source = "")
 }  // namespace
 
 TEST_CASE("the exit status follows the verdict table") {
-  const Check passed;
-  const Check failed = Check::failed("", "");
-  const Check no_gpu = Check::beyond_runner("", "");
-  const Check idle{.verdict = Verdict::not_verified};
+  const Check passed = Check::passed("", {.files = 1}, "");
+  const Check failed = Check::failed("", Cause::other, "");
+  const Check no_gpu = Check::beyond_runner("", Cause::other, "");
+  const Check idle = Check::not_verified("", Cause::other, "");
   const auto statuses = [](const Checks& checks) {
     const auto status = [&](GpuMode mode) { return static_cast<int>(exit_code_of(checks, mode)); };
     return fmt::format("{} {} {}", name_of(verdict_of(checks)), status(GpuMode::required),
@@ -38,6 +38,7 @@ TEST_CASE("the exit status follows the verdict table") {
   CHECK(statuses({passed}) == "passed 0 0");
   CHECK(statuses({passed, no_gpu, failed}) == "failed 1 1");
   CHECK(statuses({passed, no_gpu}) == "not-verified 4 0");
+  CHECK(statuses({passed, no_gpu, idle}) == "not-verified 4 0");
   CHECK(statuses({passed, idle}) == "not-verified 1 0");
   CHECK(statuses({}) == "not-verified 1 0");
   CHECK(exit_code_of({passed, idle}, GpuMode::off) == ExitCode::failed);
@@ -47,7 +48,7 @@ TEST_CASE("a binary must hold each architecture, and so must each source that is
   const auto summary = [](const char* held, const char* wanted,
                           const std::vector<DeviceCode>& units = {}) {
     const Check check = check_architectures({holding(held)}, units, asked(wanted));
-    return check.verdict == Verdict::passed ? "" : check.summary;
+    return check.verdict() == Verdict::passed ? "" : check.summary;
   };
   CHECK(summary("80,120a", "80,120").empty());
   CHECK(summary("90", "90a") == "p lacks sm_90a");
@@ -59,7 +60,8 @@ TEST_CASE("a binary must hold each architecture, and so must each source that is
 
 TEST_CASE("a GPU fits machine code of its major, or PTX that its driver can compile") {
   const auto fit = [](const char* held, const Version& driver) {
-    return name_of(check_gpu_fit({holding(held)}, {driver, {{.capability = 86}}}, {13, 1}).verdict);
+    return name_of(
+        check_gpu_fit({holding(held)}, {driver, {{.capability = 86}}}, {13, 1}).verdict());
   };
   CHECK(fit("80", {13, 0}) == "passed");
   CHECK(fit("80", {12, 9}) == "not-verified");
@@ -70,26 +72,28 @@ TEST_CASE("a GPU fits machine code of its major, or PTX that its driver can comp
 
 TEST_CASE("a budget fails where it is passed, and where it matches nothing") {
   const std::vector<KernelRow> rows{{{"", {80}, {{"registers", 40}}}, "ns::gemm<float>"}};
-  CHECK(check_budgets(rows, {{"gemm", {{"registers", 40}}}}).verdict == Verdict::passed);
+  CHECK(check_budgets(rows, {{"gemm", {{"registers", 40}}}}).verdict() == Verdict::passed);
   CHECK(contains(check_budgets(rows, {{"gemm", {{"registers", 39}}}}).summary, "registers is 40"));
   CHECK(contains(check_budgets(rows, {{"gem", {{"registers", 99}}}}).summary, "matches no kernel"));
 }
 
 TEST_CASE("only launches of built kernels, in tests that ran, are evidence") {
+  using Status = CaseResult::Status;
   KernelCoverage coverage;
-  const auto verdict = [&](const char* check, const CaseResult& result, double least = 0) {
+  const auto verdict = [&](const char* check, Status status, const Strings& kernels,
+                           double least = 0) {
     coverage = {};
-    return name_of(
-        check_launches({{.name = check, .cases = {result}}}, {holding("80")}, least, coverage)
-            .verdict);
+    CaseResult result("test", status);
+    result.kernels = kernels;
+    const Checks checks{Check::passed(check, {.tests = 1}, "").with_cases({result})};
+    return name_of(check_launches(checks, {holding("80")}, least, coverage).verdict());
   };
-  CHECK(verdict("tests", {.kernels = {"_Z1av"}}, 50) == "passed");
+  CHECK(verdict("tests", Status::passed, {"_Z1av"}, 50) == "passed");
   CHECK(coverage.unlaunched == Strings{"b()"});
-  CHECK(verdict("tests", {.kernels = {"_Z1av"}}, 51) == "failed");
-  CHECK(verdict("tests", {.status = CaseResult::Status::skipped, .kernels = {"_Z1av"}}) ==
-        "not-verified");
-  CHECK(verdict("tests", {.kernels = {"sgemm", "(a graph)"}}) == "not-verified");
-  CHECK(verdict("kernels", {.kernels = {"compiled_apart"}}) == "passed");
+  CHECK(verdict("tests", Status::passed, {"_Z1av"}, 51) == "failed");
+  CHECK(verdict("tests", Status::skipped, {"_Z1av"}) == "not-verified");
+  CHECK(verdict("tests", Status::passed, {"sgemm", "(a graph)"}) == "not-verified");
+  CHECK(verdict("kernels", Status::passed, {"compiled_apart"}) == "passed");
 }
 
 }  // namespace cudaci

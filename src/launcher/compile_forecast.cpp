@@ -3,7 +3,7 @@
 
 namespace cudaci::launcher {
 
-Strings likely_header_folders(const CompileCall& call, const PathAliases& aliases) {
+CompileForecast forecast_compile(const CompileCall& call, const PathAliases& aliases) {
   Strings search_folders = call.include_folders;
   std::erase_if(search_folders, [&](const auto& folder) {
     return PathAliases::is_installed(aliases.shorten(folder));
@@ -12,6 +12,7 @@ Strings likely_header_folders(const CompileCall& call, const PathAliases& aliase
   std::set<std::string> names;
   std::set<std::string> tried;
   Paths pending;
+  bool needs_preprocessor = false;
   const auto try_path = [&](const fs::path& path) {
     const fs::path plain = fs::absolute(path).lexically_normal();
     if (!tried.insert(plain).second) {
@@ -38,12 +39,14 @@ Strings likely_header_folders(const CompileCall& call, const PathAliases& aliase
     const fs::path file = pending.back();
     pending.pop_back();
     const Directives found = scan_directives(text_of(file));
+    needs_preprocessor |= found.needs_preprocessor;
     for (const Strings* included :
          {&found.quoted, &found.angled, &found.tested_quoted, &found.tested_angled}) {
       follow(*included, file.parent_path());
     }
   }
-  return {folders.begin(), folders.end()};
+  return {.header_folders = {folders.begin(), folders.end()},
+          .needs_preprocessor = needs_preprocessor};
 }
 
 }  // namespace cudaci::launcher

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "app/pipeline.hpp"
+
+namespace cudaci {
+
+/// Where the commands and the action differ.
+struct RunHooks {
+  /// Gives the settings complete. They never change afterwards.
+  Pipeline::SettingsReader read_settings;
+  /// Again if the run starts over.
+  std::function<void(const Plan&, const Setup&)> after_set_up;
+  /// After the last stage, or the one that failed, if there is a toolchain.
+  std::function<void(const Plan&, const Report&)> after_stages;
+};
+
+struct RunResult {
+  /// The defaults, if they could not be read.
+  Settings settings;
+  /// It has been shown in the terminal.
+  Report report;
+  /// Set if `image` is: cuda-ci has then run in there, and has published the report itself.
+  std::optional<int> status_in_image;
+};
+
+/// The one way from settings to a report.
+RunResult run_stages(const Invocation& invocation, const RunHooks& hooks);
+
+/// True if `image` is set, and this is not yet its inside.
+bool belongs_in_image(const Invocation& invocation, const Settings& settings);
+/// Starts cuda-ci there in the same way, and gives its status.
+int run_in_image(const Invocation& invocation, const Settings& settings);
+
+/// Runs `work`, and turns what it throws into the report's error, unless that has one.
+void attempt(Report& report, const std::function<void()>& work);
+
+}  // namespace cudaci

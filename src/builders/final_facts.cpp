@@ -1,0 +1,68 @@
+#include "builders/final_facts.hpp"
+
+#include <unordered_set>
+
+#include "compiler/protocol.hpp"
+#include "launcher/compile_call.hpp"
+#include "launcher/kept_objects.hpp"
+#include "project/project_files.hpp"
+
+namespace cudaci {
+namespace {
+
+bool may_be_compiled(const fs::path& path) {
+  return launcher::is_source(path) ||
+         is_one_of(path.extension().native(),
+                   {".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".inc", ".ipp", ".tpp", ".def"});
+}
+
+}  // namespace
+
+void record_final_facts(const BuildRunner& runner, const Compiles& compiles) {
+  const launcher::KeptObjects kept(runner.layout());
+  std::unordered_set<std::string> read;
+  std::unordered_set<std::string> sought;
+  bool has_unknown_inputs = false;
+  for (const auto& compile : compiles) {
+    if (compile.is_link() || compile.failed) {
+      continue;
+    }
+    read.insert(compile.source);
+    read.insert(compile.inputs.begin(), compile.inputs.end());
+    if (const auto facts = kept.facts_of(compile.key)) {
+      read.insert(facts->read.begin(), facts->read.end());
+      sought.insert(facts->absent.begin(), facts->absent.end());
+      sought.insert(facts->present.begin(), facts->present.end());
+    } else {
+      has_unknown_inputs = true;
+    }
+  }
+  if (has_unknown_inputs) {
+    for (const auto& path :
+         project_files(runner.project(), {runner.request.store, runner.folder()})) {
+      if (may_be_compiled(path)) {
+        read.insert(path);
+      }
+    }
+  }
+  launcher::IncludeFacts facts;
+  std::ranges::copy_if(read, std::back_inserter(facts.read),
+                       [](const auto& path) { return is_file(path); });
+  for (const auto& path : sought) {
+    (is_present(path) ? facts.present : facts.absent).push_back(path);
+  }
+  seal(facts, {}, runner.environment.get(k_memos_variable));
+  replace_file(runner.layout().final_facts(), facts.pack());
+}
+
+void refuse_edited_build(const BuildLayout& layout, const Environment& build_environment) {
+  const auto facts = launcher::IncludeFacts::unpack(text_of(layout.final_facts()));
+  if (facts && !still_hold(*facts, {}, build_environment.get(k_memos_variable))) {
+    throw failure(fmt::format("the build in {} is stale: a source or a header has changed since",
+                              layout.folder.string()),
+                  "run `cuda-ci build`, or `cuda-ci run`")
+        .because(Cause::stale_build);
+  }
+}
+
+}  // namespace cudaci

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <set>
+
+#include "launcher/compile_record.hpp"
+#include "model/build_layout.hpp"
+
+namespace cudaci::launcher {
+
+/// The objects of a build folder's last compiles, by key, each with its record. Every build asks
+/// for every object again, and these make that cheap also without the compiler cache.
+class KeptObjects {
+ public:
+  explicit KeptObjects(const BuildLayout& layout) : m_folder(layout.kept_objects()) {}
+
+  /// Takes `object` by a hard link, where it can. Trouble only costs a later compile.
+  void put(const std::string& key, const CompileRecord& record, const PathAliases& aliases,
+           const fs::path& object) const;
+  std::optional<CompileRecord> record_of(const std::string& key) const;
+  /// False if the object is gone, or something has written to it through its other name.
+  bool copy_object(const std::string& key, const fs::path& destination) const;
+
+  /// What the compile rested on, with absolute paths, for whoever does not have its command.
+  std::optional<IncludeFacts> facts_of(const std::string& key) const;
+  /// Removes those that have none of `keys`, and were last put before `moment`.
+  void remove_unused(const std::set<std::string>& keys, fs::file_time_type moment) const;
+
+ private:
+  fs::path object_file(const std::string& key) const { return m_folder / (key + ".object"); }
+  fs::path record_file(const std::string& key) const { return m_folder / (key + ".record"); }
+  /// The object's fingerprint, its record, and pairs of an alias and its folder.
+  Strings fields_of(const std::string& key) const;
+
+  fs::path m_folder;
+};
+
+}  // namespace cudaci::launcher

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "base/text/paths.hpp"
+
+namespace cudaci {
+
+/// What cuda-ci itself puts into a build folder.
+struct BuildLayout {
+  fs::path folder;
+
+  /// The products of the last build.
+  fs::path record() const { return folder / "cuda-ci-build.json"; }
+  fs::path lock() const { return folder / ".cuda-ci-lock"; }
+  fs::path cmake_definitions() const { return folder / "cuda-ci-definitions.cmake"; }
+  /// The build folders of a Python package's backend.
+  fs::path python() const { return folder / "cuda-ci-python"; }
+  fs::path wheels() const { return folder / "cuda-ci-wheels"; }
+  /// The code of `verify.kernels`.
+  fs::path kernels() const { return folder / "cuda-ci-kernels"; }
+  fs::path checks() const { return folder / "cuda-ci-checks"; }
+  fs::path prebuilt() const { return folder / "cuda-ci-prebuilt"; }
+
+  /// What one build leaves for the next.
+  fs::path state() const { return folder / ".cuda-ci"; }
+  fs::path ledger() const { return state() / "ledger.json"; }
+  /// The outputs that the launcher has begun to make. It exists until the ledger has taken them.
+  fs::path journal() const { return state() / "journal"; }
+  fs::path kept_objects() const { return state() / "objects"; }
+  fs::path set_aside() const { return state() / "set-aside"; }
+  /// The facts of all the last build's compiles, as they stood at its end.
+  fs::path final_facts() const { return state() / "facts"; }
+};
+
+}  // namespace cudaci

@@ -1,0 +1,49 @@
+#include "toolchain/stub_roots.hpp"
+
+#include "base/os/elf.hpp"
+#include "base/os/fingerprint.hpp"
+#include "base/os/library_interface.hpp"
+#include "model/link_only.hpp"
+
+namespace cudaci {
+namespace {
+
+constexpr const char* k_stub_root_infix = "-stubs-";
+
+}  // namespace
+
+std::string stub_root_entry(const std::string& real_root, const Strings& packages) {
+  return real_root + k_stub_root_infix + short_fingerprint(packages).substr(0, 8);
+}
+
+void fill_stub_roots_of(const Store& store, const std::string& real_root) {
+  for (const auto& folder : list_folder(store.path_of(real_root).parent_path())) {
+    const std::string entry = Store::k_toolchains + folder.filename().string();
+    if (!entry.starts_with(real_root + k_stub_root_infix) || !store.has(entry) ||
+        !is_writable(folder)) {
+      continue;
+    }
+    const TreeListing stubs = store.listing(entry);
+    TreeListing libraries = store.listing(real_root);
+    std::erase_if(libraries, [&](const TreeEntry& real) {
+      if (!contains(real.path, ".so")) {
+        return true;
+      }
+      const auto stub = std::ranges::find(stubs, real.path, &TreeEntry::path);
+      return stub == stubs.end() || stub->crc == real.crc;
+    });
+    if (!libraries.empty()) {
+      store.take_files(entry, real_root, libraries);
+    }
+  }
+}
+
+std::optional<std::string> renewed_stub(const fs::path& file) {
+  const std::string code = code_that_stops(stub_message(file.filename()));
+  if (!is_file(file) || file_contains(file, code) || !file_contains(file, stub_mark())) {
+    return std::nullopt;
+  }
+  return LibraryInterface::of_library(MappedFile(file).bytes()).stub(code);
+}
+
+}  // namespace cudaci
