@@ -205,7 +205,7 @@ void build_whole(const BuildSystem& system, BuildRunner runner, const fs::path& 
     // A build of CMake's may copy into the project too.
     stub_copies.refuse_any(files_in_build_area(runner.request, Output::anywhere));
   }
-  refuse_other_releases_libraries(compiles, runner.toolchain);
+
   if (!output.wheels.empty()) {
     BuildRunner installer = runner;
     installer.environment.unset(k_kept_variable);
@@ -217,7 +217,18 @@ void build_whole(const BuildSystem& system, BuildRunner runner, const fs::path& 
   if (system.output != Output::wheels) {
     add_unlisted_products(rebuild, started, output);
   }
+  // A test may still start one of these, so they are judged too.
+  if (system.output == Output::anywhere) {
+    append(output.binaries, rebuild.put_back());
+    output.binaries = binaries_among(output.binaries);
+  }
   output.provenance = provenance_of(runner, system.output, output, rebuild, started);
+  // Another release's nvcc brings its own, and the provenance check names that cause.
+  const auto& units = output.provenance->units;
+  if (std::ranges::find(units, CompiledUnit::State::other_nvcc, &CompiledUnit::state) ==
+      units.end()) {
+    refuse_other_releases_libraries(compiles, runner.toolchain);
+  }
   launcher::KeptObjects(runner.layout()).remove_unused(rebuild.keys_in_use(), started);
   record_final_facts(runner, compiles);
 }

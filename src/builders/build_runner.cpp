@@ -41,7 +41,7 @@ Command BuildRunner::within_time_limit(Command command) const {
 }
 
 void BuildRunner::show(std::string_view line) const {
-  if (listing_definition.empty()) {
+  if (!is_listing) {
     log::line(line);
     annotate(*this, line);
   }

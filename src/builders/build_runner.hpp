@@ -71,9 +71,8 @@ struct BuildRunner {
   std::set<fs::path> own_files;
   /// Gets each command, and each line of their output.
   OutputSink observer;
-  /// Set while a shard lists the compiles: it sends CMake's links through the launcher. The build
-  /// goes on after errors, and its output is kept back.
-  std::string listing_definition;
+  /// While a shard lists the compiles, the build goes on after errors, and its output is kept back.
+  bool is_listing = false;
 
   const BuildOptions& options() const { return request.options; }
   const fs::path& project() const { return request.project; }

@@ -69,9 +69,6 @@ Strings configure_command(const BuildRunner& runner, const CmakePreset& preset) 
     command.push_back(fmt::format("-D{}={}", name, value));
     reads += fmt::format("set(read \"${{{}}}\")\n", before_any(name, ":"));
   }
-  if (!runner.listing_definition.empty()) {
-    command.push_back(runner.listing_definition);
-  }
   replace_file(runner.layout().cmake_definitions(), reads);
   append(command, {"-C", runner.layout().cmake_definitions()});
   append(command, runner.arguments());
@@ -174,8 +171,7 @@ void build_with_cmake(const BuildRunner& runner, Products& output) {
   for (const auto& target : runner.options().targets) {
     append(build, {"--target", target});
   }
-  if (!runner.listing_definition.empty() &&
-      cache_value(folder, "CMAKE_GENERATOR").starts_with("Ninja")) {
+  if (runner.is_listing && cache_value(folder, "CMAKE_GENERATOR").starts_with("Ninja")) {
     append(build, {"--", "-k0"});
   }
   runner.run("the build", build);

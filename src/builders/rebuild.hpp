@@ -27,6 +27,8 @@ class Rebuild {
   std::set<fs::path> own_files() const { return m_ledger.own_files(); }
   /// Those in the build's area, and those that the launcher wrote or linked elsewhere.
   const Paths& files_after() const { return m_files_after; }
+  /// What was out of the way while the build ran for the last time.
+  Paths put_back() const { return {m_set_aside.begin(), m_set_aside.end()}; }
   /// Its units and written files. It forgets the device code that none of `binaries` holds.
   Provenance trace(const Paths& binaries);
   std::set<std::string> keys_in_use() const;

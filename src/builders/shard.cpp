@@ -20,15 +20,6 @@ double guessed_weight(const Workload& work) {
   return (static_cast<double>(work.bytes) + headers) * (work.is_nvcc ? 4 : 1);
 }
 
-/// CMake may link with a compiler that it names by its own path.
-std::string cmake_links_through(const fs::path& launcher, const fs::path& scratch) {
-  const fs::path script = scratch / "links.cmake";
-  write_file(script, fmt::format("set_property(GLOBAL PROPERTY RULE_LAUNCH_LINK "
-                                 "[[{}]])\nunset(CMAKE_PROJECT_INCLUDE_BEFORE CACHE)\n",
-                                 shell_quote(launcher.native())));
-  return "-DCMAKE_PROJECT_INCLUDE_BEFORE=" + script.string();
-}
-
 /// How a build with placeholders went.
 struct Listing {
   /// Why it stopped early; empty if it came to its end.
@@ -39,7 +30,7 @@ struct Listing {
 };
 
 Environment listing_environment(const BuildRunner& runner, const BuildRequest& copy,
-                                const fs::path& scratch, const std::string& definition) {
+                                const fs::path& scratch) {
   const Environment& real = runner.environment;
   return real.in(copy.project)
       .with({{k_deferrals_variable, scratch},
@@ -50,14 +41,14 @@ Environment listing_environment(const BuildRunner& runner, const BuildRequest& c
              {"TMPDIR", scratch / "tmp"},
              {"XDG_CACHE_HOME", scratch / "tmp"},
              {"MAKEFLAGS", real.get("MAKEFLAGS") + " -k"},
-             {"CMAKE_ARGS", shell_quote(definition) + " " + real.get("CMAKE_ARGS")},
+
              {"SKBUILD_INSTALL_STRIP", "false"}});
 }
 
 Listing list_compiles(const BuildSystem& system, const BuildRunner& runner,
-                      const fs::path& launcher, const fs::path& scratch) {
+                      const fs::path& scratch) {
   const Deferrals deferrals(scratch);
-  const std::string definition = cmake_links_through(launcher, scratch);
+
   make_folders(scratch / "tmp");
   write_file(scratch / "log", "");
   while (true) {
@@ -65,7 +56,7 @@ Listing list_compiles(const BuildSystem& system, const BuildRunner& runner,
     Listing listing{.build_folder = copy.folder};
     const BuildRunner lister{.request = copy,
                              .toolchain = runner.toolchain,
-                             .environment = listing_environment(runner, copy, scratch, definition),
+                             .environment = listing_environment(runner, copy, scratch),
                              .processes = runner.processes,
                              .annotations = runner.annotations,
                              .jobs = runner.jobs,
@@ -74,7 +65,7 @@ Listing list_compiles(const BuildSystem& system, const BuildRunner& runner,
                                    listing.was_refused_a_write |=
                                        contains(line, "Permission denied");
                                  },
-                             .listing_definition = definition};
+                             .is_listing = true};
     try {
       Products unused;
       lister.run_scripts("build.before", copy.options.before);
@@ -253,7 +244,7 @@ std::string build_shard(const BuildSystem& system, const BuildRunner& unconfined
   const Deferrals deferrals(scratch.path());
   deferrals.start();
   log::info("Listing the build's compiles in a copy of the project, without running them");
-  const Listing listing = list_compiles(system, runner, launcher, scratch.path());
+  const Listing listing = list_compiles(system, runner, scratch.path());
   if (deferrals.noted().empty() && !listing.problem.empty()) {
     return leave_to_final_build("it writes outside the project before it compiles: " +
                                 listing.problem);

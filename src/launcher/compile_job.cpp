@@ -287,6 +287,11 @@ CompileRecord CompileJob::compile(const fs::path& object) const {
 
   const Strings dependencies = parse_depfile(text_of(depfile));
   record.dependencies = m_aliases.shorten_text(join(dependencies, "\n"));
+  // Reading a pipe again would wait for ever.
+  if (!std::ranges::all_of(dependencies, [](const auto& path) { return is_file(path); })) {
+    record.facts.unprovable = "a file that it read is gone, or is not a plain file";
+    return record;
+  }
   std::optional<std::string> preprocessed;
   const Preprocessor preprocess_once = [&]() -> const std::string& {
     if (!preprocessed) {

@@ -167,8 +167,7 @@ class FactGatherer {
         }
       }
     }
-    // Reading a pipe again would wait for ever.
-    const auto text = is_file(plain) ? read_file_if_present(plain) : std::nullopt;
+    const auto text = read_file_if_present(plain);
     const Directives found =
         text ? scan_directives(*text) : Directives{.unprovable = "a file that it read is gone"};
     if (text && contains(*text, "once")) {

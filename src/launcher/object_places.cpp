@@ -63,7 +63,7 @@ bool is_named_by_its_files(const FinishedCompile& compile, const std::string& fo
   }
   const bool asks_for_own_path =
       std::ranges::any_of(compile.dependencies, [&](const std::string& path) {
-        return !PathAliases::is_installed(aliases.shorten(path)) && is_file(path) &&
+        return !PathAliases::is_installed(aliases.shorten(path)) &&
                scan_directives(text_of(path)).asks_for_own_path;
       });
   return asks_for_own_path || compile.preprocess().empty() ||

@@ -1,6 +1,7 @@
 import fcntl
 import json
 import re
+import signal
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,13 @@ from support.server import Server
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests that take minutes")
+
+
+def pytest_configure():
+    # Under nohup or in a background job these are ignored, and cuda-ci would inherit that.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_runtest_setup(item):

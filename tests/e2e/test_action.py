@@ -22,6 +22,9 @@ SHOW_OUTPUTS = (
 
 def test_the_examples_workflow_runs_and_a_second_run_hits_the_restored_cache(ci):
     copy_example("cmake", ci.project)
+    # act checks out into another folder each time, and line information would hold its path.
+    lists = ci.project / "CMakeLists.txt"
+    lists.write_text(lists.read_text().replace("-lineinfo", "-O3"))
     act = Act(ci)
     first = act()
     assert all(

@@ -81,7 +81,7 @@ def test_shards_on_other_machines_leave_the_final_build_no_miss(real, python, tm
         shares.append([name for name in missed(shard) if name not in {"text.c", "generator.c"}])
     assert sorted(shares[0] + shares[1]) == [*SOURCES, "made.cu", "main.c"]
     assert [len(share) for share in shares] == [3, 3]
-    real("verify", "--gpu", "off", status=1).says("stale")
+    real("verify", "--gpu", "off", status=2).says("nothing has been built")
     # In the folder that a shard has used.
     final = real("run", *words, "--gpu", "off")
     assert (final.json["verdict"], final.cache) == ("passed", (8, 0, 0))

@@ -327,7 +327,7 @@ def test_a_hit_from_another_checkout_is_what_a_miss_would_be(real, tmp_path):
     files = {
         "src/f.c": '#include "f.h"\nconst char* f = __FILE__;',
         "include/f.h": "",
-        "Makefile": "f.o:\n\t$(CC) -g -I$(CURDIR)/include -c $(CURDIR)/src/f.c -MD\n",
+        "Makefile": "f.o:\n\t$(CC) -g -ffile-prefix-map=$(CURDIR)=. -I$(CURDIR)/include -c $(CURDIR)/src/f.c -MD\n",
     }
     for folder in ("one", "two/deeper"):
         commit(write(tmp_path / folder, files))
@@ -403,6 +403,7 @@ def test_without_a_usable_ccache_a_pinned_one_is_fetched_or_the_build_is_uncache
         {"ccache-linux/ccache": ccache}, compression="gz"
     )
     assert fake(*build).says("without a cache", "SHA-256").cache == (0, 0, 0)
+    shutil.rmtree(fake.project / "build")
     assert [fake(*build, "--cache-ccache-sha256", sha256(ccache)).cache for _ in range(2)] == [
         (0, 1, 0),
         (1, 0, 0),

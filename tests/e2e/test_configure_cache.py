@@ -1,5 +1,6 @@
 """CMake's trial compiles hit the cache, and CMake learns from them what it would without it."""
 
+import re
 import shutil
 
 import pytest
@@ -39,7 +40,7 @@ class Configurer:
         result = self.ci("build", "-C", project, "--arch", "80", "--json", *words, **options)
         result.device_compiles = len(self.compiles.read_text())
         files = (project / "build/cuda-ci").glob("CMakeFiles/*/CMakeCUDACompiler.cmake")
-        result.learned = "".join(file.read_text() for file in files)
+        result.learned = re.sub(r"launchers/\w+", "", "".join(file.read_text() for file in files))
         return result
 
 

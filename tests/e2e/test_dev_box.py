@@ -111,7 +111,7 @@ def test_init_fits_the_project_and_overwrites_nothing(fake):
         "cuda-version": 13.0,
         "components": ["cublas"],
         "link-only": True,
-        "verify": {"gpu": "optional"},
+        "verify": {"gpu": "off"},
     }
     mine = {"cuda-ci.yml": "arch: 90\n", ".github/workflows/cuda-ci.yml": "mine"}
     fake.write(mine)

@@ -141,9 +141,9 @@ def anchor_of(heading):
 
 def test_each_error_links_to_a_section_of_the_troubleshooting_page(fake):
     table = (TREE / "src/report/troubleshooting.cpp").read_text()
-    rows = dict(re.findall(r'{"(.*)", "(.*)"}', table))
+    sections = re.findall(r'return "([\w-]+)";', table)
     headings = re.findall("(?m)^## (.*)", (TREE / "docs/troubleshooting.md").read_text())
-    assert [*rows.values(), "any-other-message"] == list(map(anchor_of, headings))
+    assert sorted(sections) == sorted(map(anchor_of, headings))
     fake("run", "--build-command", "true", status=4).says(
         "troubleshooting.md#no-nvidia-driver-was-found"
     )

@@ -3,11 +3,12 @@
 import os
 import re
 import shutil
+import zipfile
 from pathlib import Path
 
 import pytest
 from support.fakes import Index
-from support.harness import BUILD, KERNEL, PYTHON, TOOLS, cmake_project, shell, write
+from support.harness import BUILD, DATA, KERNEL, PYTHON, TOOLS, cmake_project, shell, write
 from support.mirrors import publish_cuda_12
 
 LIBRARY = r"""
@@ -57,6 +58,12 @@ def small(fake, serve, library):
     )
     fake.write({"main.cpp": CALLER})
     return fake
+
+
+def forget_stub_roots(component):
+    """Those in the shared store may have been given the real libraries since they were made."""
+    for header in DATA.glob(f"store/v1/toolchains/*-stubs-*/include/{component}.h"):
+        shutil.rmtree(header.parents[1])
 
 
 def wheel_requests(ci):
@@ -149,11 +156,11 @@ def test_a_project_that_calls_a_library_starts_over_with_the_real_one(small, wor
 
 def test_a_stub_ships_in_no_bundle_and_no_wheel(small, python, tmp_path):
     copying = f"{LINK}; cp $CUDA_PATH/lib/libcublas.so.13 ."
-    small("build", "--build-command", copying, "--build-bundle", tmp_path / "b.tar", status=1).says(
-        "link-only stub"
+    small("build", "--build-command", copying, "--build-bundle", tmp_path / "b.tar").says(
+        "starts over"
     )
-    assert not (tmp_path / "b.tar").exists()
-    (small.project / "libcublas.so.13").unlink()
+    assert b"is a stub" not in (tmp_path / "b.tar").read_bytes()
+    shell("rm", "-r", small.project / "libcublas.so.13", small.store)
     setup = """
         import os, setuptools
         home = os.environ["CUDA_HOME"]
@@ -162,10 +169,12 @@ def test_a_stub_ships_in_no_bundle_and_no_wheel(small, python, tmp_path):
     """
     small.write({"setup.py": setup})
     repair = f"LD_LIBRARY_PATH=$CUDA_PATH/lib PATH=$PATH:{PYTHON}/bin auditwheel repair $CUDA_CI_WHEELS/*.whl"
-    for command in ("build", "run"):
-        small(command, "--gpu", "off", "--python", python, "--build-after", repair, status=1).says(
-            "holds libcublas-", "is a stub"
-        )
+    built = small("build", "--json", "--python", python, "--build-after", repair).says(
+        ".whl holds a link-only stub", "starts over"
+    )
+    with zipfile.ZipFile(*built.json["build"]["wheels"]) as wheel:
+        (library,) = [wheel.read(name) for name in wheel.namelist() if "libcublas" in name]
+    assert b"the real one" in library
 
 
 def test_the_action_installs_and_resolves_only_in_its_second_step(step, fake, index):
@@ -182,6 +191,7 @@ USES_ALL = """
 """
 
 
+@pytest.mark.xdist_group("stub-roots")
 def test_real_libraries_link_to_the_same_bytes_from_the_shipped_pins(real):
     project = """
         find_package(CUDAToolkit REQUIRED)
@@ -196,6 +206,7 @@ def test_real_libraries_link_to_the_same_bytes_from_the_shipped_pins(real):
     """
     real.write({"CMakeLists.txt": cmake_project(project), "k.cu": KERNEL, "uses.cpp": USES_ALL})
     real.env.update(CUDA_CI_COMPONENTS="cublas,cudnn,nccl", CUDA_CI_GPU="off", CUDA_CI_JSON="true")
+    forget_stub_roots("nccl")
     stubs = real("run", "--link-only")
     assert (stubs.json["link-only"], "are downloaded" in stubs.err) == (
         ["cublas", "cudnn", "nccl", "nvrtc"],
@@ -209,6 +220,7 @@ def test_real_libraries_link_to_the_same_bytes_from_the_shipped_pins(real):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("release", ["12.9.1", "13.0.2"])
+@pytest.mark.xdist_group("stub-roots")
 def test_every_real_librarys_stub_has_its_symbols_and_loads(ci, serve, made_once, release):
     mirror = serve()
     publish_cuda_12(mirror, made_once)
@@ -223,6 +235,7 @@ def test_every_real_librarys_stub_has_its_symbols_and_loads(ci, serve, made_once
         "--components",
         components,
     )
+    forget_stub_roots("cutensor")
     whole, stubs = (
         Path(ci("setup", "--json", *words, f"--link-only={each}").json["cuda-path"])
         for each in ("false", "true")
@@ -267,3 +280,43 @@ def test_every_real_librarys_stub_has_its_symbols_and_loads(ci, serve, made_once
         )
     ]
     ci("exec", *words, "--link-only", "--", TOOLS / "main/bin/python", "-c", load, *fronts)
+
+
+@pytest.mark.parametrize(
+    "call", ["./a.out call", "env -i LD_LIBRARY_PATH=$$LD_LIBRARY_PATH setsid -w ./a.out call"]
+)
+def test_a_probe_whose_output_is_swallowed_is_run_again_with_the_real_library(small, step, call):
+    rule = f"config.txt:\n\t{LINK.replace('$', '$$')}\n\t{call} >$@ 2>/dev/null || true\n"
+    small.write({"Makefile": rule})
+    result = step("run", {"stages": "build"}).says("starts over")
+    assert (small.project / "config.txt").read_text() == "the real one\n"
+    root = result.outputs["cuda-path"]
+    assert (result.exported["CUDA_PATH"], "stubs" in root) == (root, False)
+
+
+COPIES = {
+    "a kept time": ("cp -Lp $LIBRARY copy", "cat copy"),
+    "a tar file": ("tar czhf p.tar.gz $LIBRARY", "tar xzOf p.tar.gz"),
+    "a nested archive": (
+        "tar cjhf p.tbz $LIBRARY; python3 -m zipfile -c p.whl p.tbz; rm p.tbz",
+        "python3 -m zipfile -e p.whl .; tar xjOf p.tbz",
+    ),
+    "a compressed file": ("xz -0 <$LIBRARY >p.xz", "xz -dc p.xz"),
+    "a prefix": ("install -D $LIBRARY ../prefix/lib/libcublas.so.13", "cat ../prefix/lib/*"),
+}
+
+
+@pytest.mark.parametrize("kind", COPIES)
+def test_a_copy_of_a_stub_starts_the_run_over(small, library, kind):
+    copy, read = COPIES[kind]
+    small("build", "--build-command", f"LIBRARY=$CUDA_PATH/lib/libcublas.so.13; {copy}").says(
+        "holds a link-only stub", "starts over"
+    )
+    assert shell("sh", "-ec", read, cwd=small.project, text=False) == library
+
+
+def test_a_program_with_an_old_style_run_path_gets_the_real_library_once_that_is_there(small):
+    small.script(f"{LINK} -Wl,--disable-new-dtags,-rpath,$CUDA_PATH/lib")
+    small.script("./a.out call", status=1)
+    assert small.script("./a.out call", "--link-only=false").out == "the real one\n"
+    assert "damaged" not in small("doctor").err

@@ -176,7 +176,7 @@ def test_no_earlier_result_of_a_cmake_build_outlives_its_cause(real):
     assert value(env={"NVCC_APPEND_FLAGS": "-DVALUE=3"})[0] == 3
     real.write({"first/value.h": "#define VALUE 4\n"})
     assert value(env={"NVCC_APPEND_FLAGS": "-DVALUE=3"})[0] == 4
-    assert "configured anew" in value("--components", "nvtx")[1]
+    assert value("--components", "nvtx")[0] == 4
     real("verify", "--gpu", "off", status=2).says("another toolchain")
 
     real.write({"main.cu": "#include <cutensor.h>\n"})

@@ -1,6 +1,7 @@
 """A project gets the build that it would have without cuda-ci, but for the toolchain."""
 
 import json
+import re
 import os
 import re
 
@@ -41,7 +42,7 @@ def test_cmakes_cache_and_commands_are_those_of_a_plain_build(real, tmp_path):
     }
     commands = [
         [
-            each["command"].split()[1:]
+            re.sub(r"[^\s=]+/cuda-host/", "/usr/bin/", each["command"]).split()[1:]
             for each in json.loads((folder / "compile_commands.json").read_text())
         ]
         for folder in (ours, plain)

@@ -81,7 +81,7 @@ def test_a_header_that_make_does_not_know_of_still_reaches_the_program(run):
     run.write({"k.cu": '#include "name.h"\n' + KERNEL, "name.h": "#define fill first"})
     run("run")
     run.write({"name.h": "#define fill second"})
-    run("verify", status=1).says("p is stale")
+    run("verify", status=1).says("is stale")
     assert [kernel["name"] for kernel in run("run").json["kernels"]] == ["second"]
 
 

@@ -1,5 +1,6 @@
 """The release package, and how the action gets its binary."""
 
+import json
 import base64
 import re
 import shutil
@@ -136,8 +137,9 @@ def takes_a_new_project_through_init_lock_and_run(ci, program):
     commit(ci.project)
     for command in ("init", "lock"):
         shell(program, command, "--cuda-version", CUDA, **ci.options({}))
-    assert '"verdict": "not-verified"' in shell(
-        program, "run", "--locked", "--json", **ci.options({})
+    assert (
+        json.loads(shell(program, "run", "--locked", "--json", **ci.options({})))["verdict"]
+        == "passed"
     )
     assert "nvtx" in (ci.project / "cuda-ci.yml").read_text()
 

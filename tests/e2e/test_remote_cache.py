@@ -1,6 +1,7 @@
 """cache.remote against real Redis and nginx, with the oldest and the newest ccache."""
 
 import itertools
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -32,6 +33,7 @@ def build(request, fake, tmp_path):
 
     def run(remote, event, *words, machine=None):
         cache = tmp_path / f"machine-{machine or next(machines)}"
+        shutil.rmtree(fake.project / "build", ignore_errors=True)
         result = fake(
             *(
                 "build",

@@ -49,5 +49,5 @@ def compile_commands(project: Path, log: str) -> set[str]:
     """From ninja, else from the log; each without the programs that it starts with."""
     if folder := ninja_folder(project):
         log = subprocess.check_output(["ninja", "-C", folder, "-t", "commands"], text=True)
-    log = re.sub(r"[^\s=]+/host/", "/usr/bin/", without_places(log, project))
+    log = re.sub(r"[^\s=]+/(cuda-)?host/", "/usr/bin/", without_places(log, project))
     return {line[line.index(" -") :] for line in log.splitlines() if COMPILE.search(line)}

@@ -108,6 +108,14 @@ def copy_of(name: str, first: Path, label: str) -> Path:
     return folder
 
 
+def check_out_anew(name: str, folder: Path) -> None:
+    """As a runner does: at the same path, which most objects hold, with nothing that was built."""
+    fresh = copy_of(name, folder, "fresh")
+    shutil.rmtree(folder)
+    fresh.rename(folder)
+    (folder.parent / f"{folder.name}.log").write_text("")
+
+
 def compare_with_plain_build(name: str, first: Path) -> int:
     """Returns how many compile commands were compared."""
     project, plain = PROJECTS[name], copy_of(name, first, "plain")
@@ -158,7 +166,8 @@ def take_through(name: str, *, whole: bool) -> str:
 
     build = build_whole if whole else lambda folder: build_partly(folder, project)
     reached, _, _ = build(first)
-    _, hits, compiles = build(copy_of(name, first, "second"))
+    check_out_anew(name, first)
+    _, hits, compiles = build(first)
     assert hits == compiles > 0, f"the second build had {hits} hits of {compiles}"
     compared = compare_with_plain_build(name, first)
     traced = audit_key(first)
