@@ -4,6 +4,7 @@
 
 #include "compiler/protocol.hpp"
 #include "launcher/compile_call.hpp"
+#include "launcher/fact_checks.hpp"
 #include "launcher/kept_objects.hpp"
 #include "project/project_files.hpp"
 
@@ -29,12 +30,18 @@ void record_final_facts(const BuildRunner& runner, const Compiles& compiles) {
     }
     read.insert(compile.source);
     read.insert(compile.inputs.begin(), compile.inputs.end());
-    if (const auto facts = kept.facts_of(compile.key)) {
-      read.insert(facts->read.begin(), facts->read.end());
-      sought.insert(facts->absent.begin(), facts->absent.end());
-      sought.insert(facts->present.begin(), facts->present.end());
-    } else {
+    const auto known = kept.facts_of(compile.key);
+    if (!known) {
       has_unknown_inputs = true;
+      continue;
+    }
+    for (const auto& path : known->facts.read) {
+      read.insert(known->aliases.resolve(path));
+    }
+    for (const auto* paths : {&known->facts.absent, &known->facts.present}) {
+      for (const auto& path : *paths) {
+        sought.insert(known->aliases.resolve(path));
+      }
     }
   }
   if (has_unknown_inputs) {
@@ -46,10 +53,17 @@ void record_final_facts(const BuildRunner& runner, const Compiles& compiles) {
     }
   }
   launcher::IncludeFacts facts;
-  std::ranges::copy_if(read, std::back_inserter(facts.read),
-                       [](const auto& path) { return is_file(path); });
+  for (const auto& path : read) {
+    if (is_file(path)) {
+      facts.read.emplace_back(path);
+    }
+  }
   for (const auto& path : sought) {
-    (is_present(path) ? facts.present : facts.absent).push_back(path);
+    if (is_present(path)) {
+      facts.present.emplace_back(path);
+    } else {
+      facts.absent.emplace_back(path);
+    }
   }
   seal(facts, {}, runner.environment.get(k_memos_variable));
   replace_file(runner.layout().final_facts(), facts.pack());

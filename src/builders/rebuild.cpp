@@ -7,6 +7,7 @@
 #include "builders/outdating.hpp"
 #include "compiler/fat_binary.hpp"
 #include "compiler/protocol.hpp"
+#include "launcher/fact_checks.hpp"
 #include "launcher/kept_objects.hpp"
 #include "project/project_files.hpp"
 
@@ -267,11 +268,11 @@ std::optional<bool> Rebuild::facts_hold(const Output& output) const {
   if (output.unit.state == CompiledUnit::State::outdated && !output.source.empty()) {
     return false;
   }
-  const auto facts = launcher::KeptObjects(m_layout).facts_of(output.key);
-  if (!facts || !facts->unprovable.empty()) {
+  const auto kept = launcher::KeptObjects(m_layout).facts_of(output.key);
+  if (!kept || !kept->facts.unprovable.empty()) {
     return std::nullopt;
   }
-  return still_hold(*facts, {}, m_runner.environment.get(k_memos_variable));
+  return still_hold(kept->facts, kept->aliases, m_runner.environment.get(k_memos_variable));
 }
 
 void Rebuild::refuse_stale_inputs() const {

@@ -1,6 +1,6 @@
 #include "launcher/cached_compile.hpp"
 
-#include "launcher/ccache_store.hpp"
+#include "launcher/compile_cache.hpp"
 #include "launcher/compile_result.hpp"
 #include "launcher/deferred_calls.hpp"
 #include "launcher/kept_objects.hpp"
@@ -61,10 +61,7 @@ class CachedCompile {
     if (!m_kept || m_command.environment.has("CCACHE_RECACHE")) {
       return std::nullopt;
     }
-    auto record = m_kept->record_of(m_key);
-    const bool is_usable =
-        record && m_job.is_current(*record) && m_kept->copy_object(m_key, m_object);
-    return is_usable ? record : std::nullopt;
+    return m_kept->get(m_job, m_key, m_object);
   }
 
   CompileRecord compile() const {
@@ -80,7 +77,7 @@ class CachedCompile {
   std::string m_key = m_job.key();
   TemporaryFolder m_scratch;
   fs::path m_object = m_scratch.path() / ("output" + m_job.call().output_extension);
-  std::optional<CcacheStore> m_cache;
+  std::optional<CompileCache> m_cache;
   std::optional<KeptObjects> m_kept;
 };
 

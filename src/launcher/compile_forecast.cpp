@@ -1,13 +1,14 @@
+#include "launcher/compile_forecast.hpp"
+
+#include "base/os/files.hpp"
 #include "compiler/directives.hpp"
-#include "launcher/include_facts.hpp"
 
 namespace cudaci::launcher {
 
 CompileForecast forecast_compile(const CompileCall& call, const PathAliases& aliases) {
   Strings search_folders = call.include_folders;
-  std::erase_if(search_folders, [&](const auto& folder) {
-    return PathAliases::is_installed(aliases.shorten(folder));
-  });
+  std::erase_if(search_folders,
+                [&](const auto& folder) { return aliases.alias(folder).is_installed(); });
   std::set<std::string> folders;
   std::set<std::string> names;
   std::set<std::string> tried;
@@ -28,7 +29,10 @@ CompileForecast forecast_compile(const CompileCall& call, const PathAliases& ali
   const auto follow = [&](const Strings& included, const fs::path& beside) {
     for (const auto& name : included) {
       try_path(beside / name);
-      for (const auto& folder : names.insert(name).second ? search_folders : Strings()) {
+      if (!names.insert(name).second) {
+        continue;
+      }
+      for (const auto& folder : search_folders) {
         try_path(fs::path(folder) / name);
       }
     }

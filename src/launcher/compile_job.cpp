@@ -8,13 +8,16 @@
 #include "compiler/depfile.hpp"
 #include "compiler/directives.hpp"
 #include "compiler/protocol.hpp"
-#include "launcher/object_places.hpp"
+#include "launcher/compile_forecast.hpp"
+#include "launcher/embedded_folders.hpp"
+#include "launcher/fact_checks.hpp"
+#include "launcher/fact_gatherer.hpp"
 
 namespace cudaci::launcher {
 namespace {
 
 /// Raise this whenever the key or the record changes its meaning.
-constexpr const char* k_key_format = "5";
+constexpr const char* k_key_format = "6";
 
 std::string describe_cpu() {
   std::string description;
@@ -114,21 +117,23 @@ std::string CompileJob::steps_behind(const fs::path& wrapper) const {
   std::string steps;
   for_each_line(capture({command, m_environment}).err, [&](std::string_view line) {
     // Clang tells its compiler proper where it runs.
-    steps += line.starts_with(' ') ? m_aliases.shorten_text(replace_all(line, "\" ", "\n")) : "";
+    if (line.starts_with(' ')) {
+      steps += m_aliases.alias_in_text(replace_all(line, "\" ", "\n"));
+    }
   });
   return steps;
 }
 
 /// nvcc names a relocatable unit after its source's path and its own process, so two of them link
 /// only if they were compiled apart.
-std::string CompileJob::place_in_project() const {
+std::string CompileJob::paths_in_project() const {
   const fs::path project = m_environment.get(k_project_variable);
   const fs::path source = fs::absolute(m_call.sources[0]).lexically_normal();
   const fs::path output = fs::absolute(m_call.output).lexically_normal();
   const bool is_beside = is_within(output, fs::current_path()) || m_call.output.starts_with("..");
   return pack_fields(
       {is_within(source, project) ? source.lexically_relative(project).native()
-                                  : m_aliases.shorten(source),
+                                  : m_aliases.alias(source).text(),
        is_beside ? output.lexically_relative(fs::current_path()) : output.filename()});
 }
 
@@ -138,7 +143,7 @@ Strings CompileJob::flag_fields() const {
   Strings fields;
   for (const auto& part : m_call.key) {
     append(fields, {part.option, part.is_path && part.value.starts_with('/')
-                                     ? "/" + m_aliases.shorten(part.value)
+                                     ? "/" + m_aliases.alias(part.value).text()
                                      : part.value});
   }
   return fields;
@@ -160,11 +165,11 @@ std::string CompileJob::key() const {
                  m_host.hash,
                  m_native,
                  fingerprint_fields(flag_fields()),
-                 m_aliases.shorten(source),
+                 m_aliases.alias(source).text(),
                  source.substr(0, 1)};
   fields.push_back(
       m_call.is_nvcc ? "" : m_compiler.filename());  // gcc and g++ read a .c file differently.
-  append(fields, {m_wrapped_steps, m_call.is_relocatable ? place_in_project() : ""});
+  append(fields, {m_wrapped_steps, m_call.is_relocatable ? paths_in_project() : ""});
   append(fields, m_host.include_folders);
   // Debug information has the working folder as the shell spells it, with any links.
   const std::string spelt_folder = m_environment.get("PWD");
@@ -275,8 +280,8 @@ CompileRecord CompileJob::compile(const fs::path& object) const {
   const CapturedOutput output = run_compiler(more, scratch);
   CompileRecord record{.exit_code = output.status.code,
                        .milliseconds = static_cast<std::uint64_t>(watch.seconds() * 1000),
-                       .out = m_aliases.shorten_text(output.out),
-                       .err = m_aliases.shorten_text(output.err)};
+                       .out = m_aliases.alias_in_text(output.out),
+                       .err = m_aliases.alias_in_text(output.err)};
   if (output.status.signal != 0) {
     record.err +=
         m_compiler.filename().string() + " died due to " + output.status.describe() + "\n";
@@ -286,7 +291,7 @@ CompileRecord CompileJob::compile(const fs::path& object) const {
   }
 
   const Strings dependencies = parse_depfile(text_of(depfile));
-  record.dependencies = m_aliases.shorten_text(join(dependencies, "\n"));
+  record.dependencies = m_aliases.alias_in_text(join(dependencies, "\n"));
   // Reading a pipe again would wait for ever.
   if (!std::ranges::all_of(dependencies, [](const auto& path) { return is_file(path); })) {
     record.facts.unprovable = "a file that it read is gone, or is not a plain file";
@@ -303,14 +308,15 @@ CompileRecord CompileJob::compile(const fs::path& object) const {
     return *preprocessed;
   };
   // Before the facts, whose watch then covers the time of this too.
-  Strings places = places_held_by({.dependencies = dependencies,
-                                   .object = object,
-                                   .ptx_files = files_ending_in(intermediates, ".ptx"),
-                                   .preprocess = preprocess_once},
-                                  m_call, m_aliases);
+  auto embedded_folders =
+      find_embedded_folders({.dependencies = dependencies,
+                             .object = object,
+                             .ptx_files = files_ending_in(intermediates, ".ptx"),
+                             .preprocess = preprocess_once},
+                            m_call, m_aliases);
   record.facts = gather_include_facts(m_call, dependencies, search_folders, m_aliases, memos(),
                                       changes, preprocess_once);
-  record.facts.places = std::move(places);
+  record.facts.embedded_folders = std::move(embedded_folders);
   if (may_miss_change && preprocessed_before != preprocess_once()) {
     record.facts.unprovable = "a file changed while it was being compiled";
   }
@@ -325,12 +331,12 @@ CompileRecord CompileJob::compile(const fs::path& object) const {
 
 CapturedOutput CompileJob::output_of(const CompileRecord& record) const {
   return {.status = {.code = record.exit_code},
-          .out = m_aliases.expand_text(record.out),
-          .err = m_aliases.expand_text(record.err)};
+          .out = m_aliases.resolve_in_text(record.out),
+          .err = m_aliases.resolve_in_text(record.err)};
 }
 
 Strings CompileJob::dependencies_of(const CompileRecord& record) const {
-  return split(m_aliases.expand_text(record.dependencies), "\n");
+  return split(m_aliases.resolve_in_text(record.dependencies), "\n");
 }
 
 void CompileJob::deliver(const CompileRecord& record, const fs::path& object) const {

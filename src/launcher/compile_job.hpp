@@ -2,6 +2,7 @@
 
 #include "base/os/process.hpp"
 #include "launcher/compile_record.hpp"
+#include "launcher/path_aliases.hpp"
 
 namespace cudaci::launcher {
 
@@ -34,7 +35,7 @@ class CompileJob {
 
   /// Covers all but the contents of the source and its headers.
   std::string key() const;
-  /// The options, with their paths shortened.
+  /// The options, with their paths aliased.
   Strings flags() const;
 
   /// Whether an earlier compile under the same key gave what one would give now. This is the only
@@ -53,7 +54,7 @@ class CompileJob {
   Strings macro_path_flags() const;
   Strings assembler_depfile_flags(const fs::path& depfile) const;
   std::string steps_behind(const fs::path& wrapper) const;
-  std::string place_in_project() const;
+  std::string paths_in_project() const;
   CapturedOutput run_compiler(const Strings& more, const fs::path& scratch) const;
   /// Empty if it fails.
   std::string preprocess() const;

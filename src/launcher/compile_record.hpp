@@ -8,7 +8,7 @@ namespace cudaci::launcher {
 struct CompileRecord {
   int exit_code = 0;
   std::uint64_t milliseconds = 0;
-  // With paths shortened, like those in the facts.
+  // With paths aliased, like those in the facts.
   std::string out;
   std::string err;
   std::string dependencies;

@@ -64,11 +64,11 @@ void describe_result(CompileEvent& event, const CompilerCommand& command, const 
   const PathAliases aliases(call, folder, environment.get(k_project_variable),
                             environment.get(k_toolkit_variable));
   for (const auto& path : dependencies) {
-    const std::string name = aliases.shorten(path);
-    if (name.starts_with('/') && may_be_cuda_header(path)) {
+    const AliasedPath name = aliases.alias(path);
+    if (!name.has_alias() && may_be_cuda_header(path)) {
       event.outside_headers.push_back(path);
     }
-    if (!PathAliases::is_installed(name)) {
+    if (!name.is_installed()) {
       event.inputs.push_back(folder / path);
     }
   }

@@ -1,42 +1,39 @@
+#include "launcher/fact_checks.hpp"
+
 #include <bitset>
 #include <ctime>
 
 #include "base/os/fingerprint.hpp"
-#include "base/text/records.hpp"
-#include "launcher/include_facts.hpp"
 #include "launcher/known_contents.hpp"
+#include "launcher/path_macros.hpp"
 
 namespace cudaci::launcher {
 namespace {
 
-/// With its closing slash.
-std::string_view folder_part(std::string_view path) { return path.substr(0, path.rfind('/') + 1); }
-
-/// Reaches shortened paths from their open folder, so that the kernel walks to it once for a run
+/// Reaches aliased paths from their open folder, so that the kernel walks to it once for a run
 /// of neighbours.
 class NearbyFiles {
  public:
   explicit NearbyFiles(const PathAliases& aliases) : m_aliases(aliases) {}
 
-  std::optional<FileStatus> status_of(const std::string& path) {
+  std::optional<FileStatus> status_of(const AliasedPath& path) {
     const char* name = enter_folder_of(path);
     return m_folder.status_of(name);
   }
 
-  bool exists(const std::string& path) { return status_of(path).has_value(); }
+  bool exists(const AliasedPath& path) { return status_of(path).has_value(); }
 
  private:
   /// Returns the path from that folder, or the absolute one if the folder cannot be opened.
-  const char* enter_folder_of(const std::string& path) {
-    const std::string_view folder = folder_part(path);
-    if (folder != m_folder_name) {
-      m_folder_name = folder;
-      m_folder = OpenFolder(m_aliases.expand(m_folder_name));
+  const char* enter_folder_of(const AliasedPath& path) {
+    if (path.folder() != m_folder_name) {
+      m_folder_name = path.folder();
+      m_folder = OpenFolder(m_aliases.resolve(AliasedPath(m_folder_name)));
     }
-    if (m_folder.is_open() && folder.size() < path.size()) {
-      return &path[folder.size()];
+    if (m_folder.is_open() && !path.name().empty()) {
+      return path.name().data();
     }
-    m_absolute = m_aliases.expand(path);
+    m_absolute = m_aliases.resolve(path);
     return m_absolute.c_str();
   }
 
@@ -75,45 +72,25 @@ class FolderListing {
   std::bitset<k_marks> m_marks;
 };
 
-bool all_absent(const Strings& paths, const PathAliases& aliases) {
+bool all_absent(const AliasedPaths& paths, const PathAliases& aliases) {
   constexpr std::ptrdiff_t names_worth_a_listing = 16;
   NearbyFiles files(aliases);
   for (auto path = paths.begin(); path != paths.end();) {
-    const std::string_view folder = folder_part(*path);
-    const auto end = std::find_if(
-        path, paths.end(), [&](const std::string& next) { return folder_part(next) != folder; });
+    const std::string_view folder = path->folder();
+    const auto end = std::find_if(path, paths.end(),
+                                  [&](const AliasedPath& next) { return next.folder() != folder; });
     std::optional<FolderListing> listing;
     if (end - path >= names_worth_a_listing) {
-      listing.emplace(aliases.expand(std::string(folder)));
+      listing.emplace(aliases.resolve(AliasedPath(std::string(folder))));
     }
     for (; path != end; ++path) {
-      const std::string_view name = std::string_view(*path).substr(folder.size());
+      const std::string_view name = path->name();
       if ((!listing || name.empty() || listing->may_hold(name)) && files.exists(*path)) {
         return false;
       }
     }
   }
   return true;
-}
-
-/// Empty if a file cannot be read.
-std::string fingerprint_contents(const Strings& paths, const PathAliases& aliases,
-                                 const fs::path& memos) {
-  const KnownContents known(memos);
-  NearbyFiles files(aliases);
-  std::string all;
-  for (const auto& path : paths) {
-    const auto status = files.status_of(path);
-    std::string contents = status ? known.recall(*status) : "";
-    if (contents.empty()) {
-      contents = known.learn(aliases.expand(path), std::time(nullptr));
-    }
-    if (contents.empty()) {
-      return {};
-    }
-    all += contents;
-  }
-  return fingerprint(all);
 }
 
 bool is_same_file(const std::string& a, const std::string& b) {
@@ -123,31 +100,28 @@ bool is_same_file(const std::string& a, const std::string& b) {
 
 }  // namespace
 
-std::string IncludeFacts::pack() const {
-  return pack_fields({pack_fields(read), contents, pack_fields(absent), pack_fields(present),
-                      pack_fields(same), pack_fields(relocatable), pack_fields(places),
-                      preprocessed, unprovable});
-}
-
-std::optional<IncludeFacts> IncludeFacts::unpack(std::string_view packed) {
-  const Strings fields = unpack_list(packed);
-  if (fields.size() != 9) {
-    return std::nullopt;
+std::string fingerprint_contents(const AliasedPaths& paths, const PathAliases& aliases,
+                                 const fs::path& memos) {
+  const KnownContents known(memos);
+  NearbyFiles files(aliases);
+  std::string all;
+  for (const auto& path : paths) {
+    const auto status = files.status_of(path);
+    std::string contents = status ? known.recall(*status) : "";
+    if (contents.empty()) {
+      contents = known.learn(aliases.resolve(path), std::time(nullptr));
+    }
+    if (contents.empty()) {
+      return {};
+    }
+    all += contents;
   }
-  return IncludeFacts{.read = unpack_list(fields[0]),
-                      .contents = fields[1],
-                      .absent = unpack_list(fields[2]),
-                      .present = unpack_list(fields[3]),
-                      .same = unpack_list(fields[4]),
-                      .relocatable = unpack_list(fields[5]),
-                      .places = unpack_list(fields[6]),
-                      .preprocessed = fields[7],
-                      .unprovable = fields[8]};
+  return fingerprint(all);
 }
 
 void seal(IncludeFacts& facts, const PathAliases& aliases, const fs::path& memos) {
-  std::ranges::stable_sort(facts.read, {}, folder_part);
-  std::ranges::stable_sort(facts.absent, {}, folder_part);
+  std::ranges::stable_sort(facts.read, {}, &AliasedPath::folder);
+  std::ranges::stable_sort(facts.absent, {}, &AliasedPath::folder);
   facts.contents = fingerprint_contents(facts.read, aliases, memos);
   if (facts.contents.empty()) {
     facts.unprovable = "a file that it read is gone";
@@ -155,24 +129,24 @@ void seal(IncludeFacts& facts, const PathAliases& aliases, const fs::path& memos
 }
 
 bool still_hold(const IncludeFacts& facts, const PathAliases& aliases, const fs::path& memos) {
-  for (std::size_t i = 0; i + 1 < facts.places.size(); i += 2) {
-    if (aliases.expand(facts.places[i]) != facts.places[i + 1]) {
+  for (const auto& folder : facts.embedded_folders) {
+    if (aliases.resolve(folder.alias) != folder.real_path) {
       return false;
     }
   }
-  for (std::size_t i = 0; i + 1 < facts.same.size(); i += 2) {
-    if (!is_same_file(aliases.expand(facts.same[i]), aliases.expand(facts.same[i + 1]))) {
+  for (const auto& file : facts.same) {
+    if (!is_same_file(aliases.resolve(file.spelt), aliases.resolve(file.plain))) {
       return false;
     }
   }
-  for (std::size_t i = 0; i + 1 < facts.relocatable.size(); i += 2) {
-    const auto header = read_file_if_present(aliases.expand(facts.relocatable[i]));
-    if (!header || relocated_fingerprint(*header, aliases) != facts.relocatable[i + 1]) {
+  for (const auto& header : facts.relocatable) {
+    const auto text = read_file_if_present(aliases.resolve(header.path));
+    if (!text || relocated_fingerprint(*text, aliases) != header.relocated_fingerprint) {
       return false;
     }
   }
   NearbyFiles files(aliases);
-  const auto exists = [&](const std::string& path) { return files.exists(path); };
+  const auto exists = [&](const AliasedPath& path) { return files.exists(path); };
   return std::ranges::all_of(facts.present, exists) && all_absent(facts.absent, aliases) &&
          fingerprint_contents(facts.read, aliases, memos) == facts.contents;
 }

@@ -23,52 +23,43 @@ void KeptObjects::put(const std::string& key, const CompileRecord& record,
   }
 }
 
-Strings KeptObjects::fields_of(const std::string& key) const {
-  Strings fields = unpack_list(text_of(record_file(key)));
-  fields.resize(3);
-  return fields;
-}
-
-std::optional<CompileRecord> KeptObjects::record_of(const std::string& key) const {
-  return CompileRecord::unpack(fields_of(key)[1]);
-}
-
-bool KeptObjects::copy_object(const std::string& key, const fs::path& destination) const {
-  const auto object = read_file_if_present(object_file(key));
-  if (!object || fingerprint(*object) != fields_of(key)[0]) {
-    return false;
-  }
-  write_file(destination, *object, 0666);
-  return true;
-}
-
-std::optional<IncludeFacts> KeptObjects::facts_of(const std::string& key) const {
-  const Strings fields = fields_of(key);
-  auto record = CompileRecord::unpack(fields[1]);
+std::optional<KeptObjects::RecordFile> KeptObjects::read_record_file(const std::string& key) const {
+  const Strings fields = unpack_list(text_of(record_file(key)));
+  auto record = fields.size() == 3 ? CompileRecord::unpack(fields[1]) : std::nullopt;
   if (!record) {
     return std::nullopt;
   }
   const Strings folders = unpack_list(fields[2]);
-  std::vector<PathAliases::Alias> named;
+  std::vector<PathAliases::Alias> aliases;
   for (std::size_t i = 0; i + 1 < folders.size(); i += 2) {
-    named.push_back({.name = folders[i], .folder = folders[i + 1]});
+    aliases.push_back({.name = folders[i], .folder = folders[i + 1]});
   }
-  const PathAliases aliases(named);
-  IncludeFacts facts = std::move(record->facts);
-  for (Strings* paths : {&facts.read, &facts.absent, &facts.present, &facts.same}) {
-    for (auto& path : *paths) {
-      path = aliases.expand(path);
-    }
+  return RecordFile{.object_fingerprint = fields[0],
+                    .record = std::move(*record),
+                    .aliases = PathAliases(std::move(aliases))};
+}
+
+std::optional<CompileRecord> KeptObjects::get(const CompileJob& job, const std::string& key,
+                                              const fs::path& object) const {
+  auto kept = read_record_file(key);
+  if (!kept || !job.is_current(kept->record)) {
+    return std::nullopt;
   }
-  for (std::size_t i = 0; i + 1 < facts.relocatable.size(); i += 2) {
-    std::string& header = facts.relocatable[i];
-    header = aliases.expand(header);
-    const bool is_unchanged =
-        relocated_fingerprint(text_of(header), aliases) == facts.relocatable[i + 1];
-    facts.relocatable[i + 1] = is_unchanged ? relocated_fingerprint(text_of(header), {}) : "";
+  // Something may have written to the object through its other name.
+  const auto bytes = read_file_if_present(object_file(key));
+  if (!bytes || fingerprint(*bytes) != kept->object_fingerprint) {
+    return std::nullopt;
   }
-  facts.places.clear();
-  return facts;
+  write_file(object, *bytes, 0666);
+  return std::move(kept->record);
+}
+
+std::optional<KeptFacts> KeptObjects::facts_of(const std::string& key) const {
+  auto kept = read_record_file(key);
+  if (!kept) {
+    return std::nullopt;
+  }
+  return KeptFacts{.facts = std::move(kept->record.facts), .aliases = std::move(kept->aliases)};
 }
 
 void KeptObjects::remove_unused(const std::set<std::string>& keys,

@@ -2,10 +2,16 @@
 
 #include <set>
 
-#include "launcher/compile_record.hpp"
+#include "launcher/compile_job.hpp"
 #include "model/build_layout.hpp"
 
 namespace cudaci::launcher {
+
+/// What a compile rested on, for whoever does not have its command.
+struct KeptFacts {
+  IncludeFacts facts;
+  PathAliases aliases;
+};
 
 /// The objects of a build folder's last compiles, by key, each with its record. Every build asks
 /// for every object again, and these make that cheap also without the compiler cache.
@@ -16,20 +22,23 @@ class KeptObjects {
   /// Takes `object` by a hard link, where it can. Trouble only costs a later compile.
   void put(const std::string& key, const CompileRecord& record, const PathAliases& aliases,
            const fs::path& object) const;
-  std::optional<CompileRecord> record_of(const std::string& key) const;
-  /// False if the object is gone, or something has written to it through its other name.
-  bool copy_object(const std::string& key, const fs::path& destination) const;
+  /// Writes the object to `object` if it is current, and returns its record.
+  std::optional<CompileRecord> get(const CompileJob& job, const std::string& key,
+                                   const fs::path& object) const;
 
-  /// What the compile rested on, with absolute paths, for whoever does not have its command.
-  std::optional<IncludeFacts> facts_of(const std::string& key) const;
+  std::optional<KeptFacts> facts_of(const std::string& key) const;
   /// Removes those that have none of `keys`, and were last put before `moment`.
   void remove_unused(const std::set<std::string>& keys, fs::file_time_type moment) const;
 
  private:
   fs::path object_file(const std::string& key) const { return m_folder / (key + ".object"); }
   fs::path record_file(const std::string& key) const { return m_folder / (key + ".record"); }
-  /// The object's fingerprint, its record, and pairs of an alias and its folder.
-  Strings fields_of(const std::string& key) const;
+  struct RecordFile {
+    std::string object_fingerprint;
+    CompileRecord record;
+    PathAliases aliases;
+  };
+  std::optional<RecordFile> read_record_file(const std::string& key) const;
 
   fs::path m_folder;
 };

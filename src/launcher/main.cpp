@@ -142,7 +142,7 @@ int launch(const CompilerCommand& command) {
 int run(Strings words) {
   const Environment environment = Environment::current();
   if (environment.has(k_scratch_variable)) {
-    return hand_entry_to_ccache(environment.get(k_scratch_variable));
+    return hand_value_to_ccache(environment.get(k_scratch_variable));
   }
   // The build removes that folder, even if this process has to be killed.
   if (const fs::path log = environment.get(k_compile_log_variable); is_file(log)) {

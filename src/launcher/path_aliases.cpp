@@ -57,12 +57,14 @@ PathAliases::PathAliases(const CompileCall& call, const fs::path& working_folder
     // A folder in the project or around it may just have such a name.
     return is_within(folder, project) || is_within(project, folder) ? fs::path() : folder;
   };
-  m_aliases.push_back({"cwd", working_folder, temporary_folder(working_folder).empty() ? "" : "."});
+  m_aliases.push_back({.name = "cwd",
+                       .folder = working_folder,
+                       .in_macros = temporary_folder(working_folder).empty() ? "" : "."});
   if (!toolkit.empty()) {
-    m_aliases.push_back({"cuda", toolkit, "cuda"});
+    m_aliases.push_back({.name = "cuda", .folder = toolkit, .in_macros = "cuda"});
   }
   if (!project.empty()) {
-    m_aliases.push_back({"project", project, ""});
+    m_aliases.push_back({.name = "project", .folder = project});
   }
   Strings paths{working_folder, call.sources.at(0)};
   for (const auto& part : call.key) {
@@ -72,44 +74,46 @@ PathAliases::PathAliases(const CompileCall& call, const fs::path& working_folder
   }
   int count = 0;
   for (const auto& path : paths) {
-    const fs::path python = path.starts_with('/') ? python_folder(path) : fs::path();
-    const fs::path folder =
-        path.starts_with('/') && python.empty() ? temporary_folder(path) : python;
+    if (!path.starts_with('/')) {
+      continue;
+    }
+    const fs::path python = python_folder(path);
+    const fs::path folder = python.empty() ? temporary_folder(path) : python;
     const bool holds_named = is_within(project, folder) || is_within(toolkit, folder);
     if (!folder.empty() && !holds_named &&
         std::ranges::find(m_aliases, folder, &Alias::folder) == m_aliases.end()) {
       const std::string kind = python.empty() ? "tmp" : "python";
-      m_aliases.push_back({kind + std::to_string(count++), folder, kind});
+      m_aliases.push_back(
+          {.name = kind + std::to_string(count++), .folder = folder, .in_macros = kind});
     }
   }
   std::ranges::stable_sort(m_aliases, std::greater{},
                            [](const Alias& alias) { return alias.folder.native().size(); });
 }
 
-std::string PathAliases::shorten(const std::string& path) const {
+AliasedPath PathAliases::alias(const std::string& path) const {
   if (!path.starts_with('/')) {
-    return "cwd/" + path;
+    return AliasedPath("cwd/" + path);
   }
-  for (const auto& alias : m_aliases) {
-    const std::string& folder = alias.folder.native();
+  for (const auto& each : m_aliases) {
+    const std::string& folder = each.folder.native();
     if (folder != "/" && path.starts_with(folder) &&
         (path.size() == folder.size() || path[folder.size()] == '/')) {
-      return alias.name + path.substr(folder.size());
+      return AliasedPath(each.name + path.substr(folder.size()));
     }
   }
-  return path;
+  return AliasedPath(path);
 }
 
-std::string PathAliases::expand(const std::string& path) const {
-  const auto alias = std::ranges::find(m_aliases, before_any(path, "/"), &Alias::name);
-  return alias == m_aliases.end() ? path : alias->folder.native() + path.substr(alias->name.size());
+std::string PathAliases::resolve(const AliasedPath& path) const {
+  const auto found = std::ranges::find(m_aliases, before_any(path.text(), "/"), &Alias::name);
+  if (found == m_aliases.end()) {
+    return path.text();
+  }
+  return found->folder.native() + path.text().substr(found->name.size());
 }
 
-bool PathAliases::is_installed(std::string_view path) {
-  return starts_with_any(path, {"/", "cuda/", "python"});
-}
-
-std::string PathAliases::shorten_text(std::string text) const {
+std::string PathAliases::alias_in_text(std::string text) const {
   for (const auto& alias : m_aliases) {
     if (alias.folder == "/") {
       continue;
@@ -121,7 +125,7 @@ std::string PathAliases::shorten_text(std::string text) const {
   return text;
 }
 
-std::string PathAliases::expand_text(std::string text) const {
+std::string PathAliases::resolve_in_text(std::string text) const {
   for (const auto& alias : m_aliases) {
     text = replace_all(text, marker(alias), alias.folder.native());
   }

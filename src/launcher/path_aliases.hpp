@@ -1,5 +1,6 @@
 #pragma once
 
+#include "launcher/aliased_path.hpp"
 #include "launcher/compile_call.hpp"
 
 namespace cudaci::launcher {
@@ -28,18 +29,13 @@ class PathAliases {
   /// The longest folders come first.
   const std::vector<Alias>& all() const { return m_aliases; }
 
-  /// "project/src/a.h" for a path under a named folder, "cwd/../a.h" for a relative one, and
-  /// any other as it is.
-  std::string shorten(const std::string& path) const;
-  /// The reverse of shorten, as an absolute path.
-  std::string expand(const std::string& path) const;
+  AliasedPath alias(const std::string& path) const;
+  /// The absolute path that it stands for here.
+  std::string resolve(const AliasedPath& path) const;
 
-  /// True for a shortened path in the toolkit, in Python's folders, or outside every named folder.
-  static bool is_installed(std::string_view path);
-
-  // Shorten and expand for paths anywhere in a text, such as a compiler's warnings.
-  std::string shorten_text(std::string text) const;
-  std::string expand_text(std::string text) const;
+  // The same for paths anywhere in a text, such as a compiler's warnings.
+  std::string alias_in_text(std::string text) const;
+  std::string resolve_in_text(std::string text) const;
 
  private:
   std::vector<Alias> m_aliases;

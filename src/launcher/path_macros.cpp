@@ -1,6 +1,8 @@
+#include "launcher/path_macros.hpp"
+
+#include "base/os/files.hpp"
 #include "base/os/fingerprint.hpp"
-#include "launcher/include_facts.hpp"
-#include "launcher/object_places.hpp"
+#include "launcher/embedded_folders.hpp"
 
 namespace cudaci::launcher {
 namespace {
@@ -22,7 +24,10 @@ std::optional<PathMacro> path_macro_in(std::string_view line, const PathAliases&
     return std::nullopt;
   }
   const std::string path(value.substr(1, value.size() - 2));
-  return aliases.shorten(path) == path ? std::nullopt : std::optional(PathMacro{name, path});
+  if (!aliases.alias(path).has_alias()) {
+    return std::nullopt;
+  }
+  return PathMacro{.name = name, .path = path};
 }
 
 std::size_t occurrences(std::string_view text, std::string_view part) {
@@ -34,11 +39,11 @@ std::size_t occurrences(std::string_view text, std::string_view part) {
   return count;
 }
 
-bool is_named_once(const PathMacro& macro, const Strings& read, const CompileCall& call,
+bool is_named_once(const PathMacro& macro, const AliasedPaths& read, const CompileCall& call,
                    const PathAliases& aliases) {
   std::size_t mentions = 0;
   for (const auto& path : read) {
-    mentions += occurrences(text_of(aliases.expand(path)), macro.name);
+    mentions += occurrences(text_of(aliases.resolve(path)), macro.name);
   }
   for (const auto& part : call.key) {
     mentions += occurrences(part.option + part.value, macro.name);
@@ -50,11 +55,17 @@ bool is_named_once(const PathMacro& macro, const Strings& read, const CompileCal
 
 void set_relocatable_headers_apart(IncludeFacts& facts, const CompileCall& call,
                                    const PathAliases& aliases, const Preprocessor& preprocess) {
-  const Strings read = facts.read;
+  const AliasedPaths read = facts.read;
   for (const auto& path : read) {
-    const std::string text = PathAliases::is_installed(path) ? "" : text_of(aliases.expand(path));
+    if (path.is_installed()) {
+      continue;
+    }
+    const std::string text = text_of(aliases.resolve(path));
+    if (!contains(text, "\"/")) {
+      continue;
+    }
     std::vector<PathMacro> macros;
-    for_each_line(contains(text, "\"/") ? std::string_view(text) : "", [&](std::string_view line) {
+    for_each_line(text, [&](std::string_view line) {
       if (const auto macro = path_macro_in(line, aliases)) {
         macros.push_back(*macro);
       }
@@ -69,7 +80,8 @@ void set_relocatable_headers_apart(IncludeFacts& facts, const CompileCall& call,
           return is_in_code(macro.path, preprocess());
         })) {
       std::erase(facts.read, path);
-      append(facts.relocatable, {path, relocated_fingerprint(text, aliases)});
+      facts.relocatable.push_back(
+          {.path = path, .relocated_fingerprint = relocated_fingerprint(text, aliases)});
     }
   }
 }
@@ -77,9 +89,11 @@ void set_relocatable_headers_apart(IncludeFacts& facts, const CompileCall& call,
 std::string relocated_fingerprint(std::string_view header, const PathAliases& aliases) {
   Strings lines;
   for_each_line(header, [&](std::string_view line) {
-    const auto macro = path_macro_in(line, aliases);
-    append(lines, macro ? Strings{std::string(macro->name), aliases.shorten(macro->path)}
-                        : Strings{"", std::string(line)});
+    if (const auto macro = path_macro_in(line, aliases)) {
+      append(lines, {std::string(macro->name), aliases.alias(macro->path).text()});
+    } else {
+      append(lines, {"", std::string(line)});
+    }
   });
   return fingerprint_fields(lines);
 }

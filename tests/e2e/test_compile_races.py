@@ -77,7 +77,7 @@ def test_installed_headers_may_gain_hard_links_during_a_compile(fake, tmp_path, 
     assert [outcome() for _ in range(2)] == ["miss", "hit"]
 
 
-def test_a_header_that_changes_just_before_ccache_hashes_it_gives_no_stale_hit(fake):
+def test_a_header_that_changes_while_its_object_is_being_stored_gives_no_stale_hit(fake):
     fake.write(
         {
             "f.c": '#include "f.h"',

@@ -110,6 +110,30 @@ def test_any_headers_path_hits_and_follows_its_edits(fake, folder):
     assert "new" in shell("nm", fake.project / "f.o")
 
 
+def test_ccache_sees_no_path_of_the_users(fake, tmp_path):
+    fake.write({"private.c": '#include "private.h"', "private.h": "int n;"})
+    compiler, log = Compiler(fake), tmp_path / "ccache.log"
+    command = (compiler.env["CC"], "-c", "private.c")
+    outcomes = [compiler.outcome(*command, env={"CCACHE_LOGFILE": str(log)}) for _ in range(2)]
+    assert outcomes == ["miss", "hit"]
+    assert "-DKEY=" in log.read_text()
+    assert "private" not in log.read_text()
+
+
+def test_variants_that_read_other_headers_are_all_kept(fake):
+    fake.write({"f.c": '#include "choice.h"', **{f"{n}.h": f"int v{n};" for n in range(4)}})
+    compiler = Compiler(fake)
+
+    def outcome(number):
+        fake.write({"choice.h": f'#include "{number}.h"'})
+        result = compiler.outcome(compiler.env["CC"], "-c", "f.c")
+        assert f"v{number}" in shell("nm", fake.project / "f.o")
+        return result
+
+    assert [outcome(number) for number in range(4)] == ["miss"] * 4
+    assert [outcome(number) for number in (0, 3, 2, 1)] == ["hit"] * 4
+
+
 def test_a_header_that_is_a_pipe_is_read_only_by_the_compiler(fake):
     fake.write({"f.c": '#include "n.h"'})
     os.mkfifo(fake.project / "n.h")

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support.harness import wait_until, write
+from support.harness import shell, wait_until, write
 from support.server import free_port, is_listening
 from test_compiler_cache import CCACHES
 
@@ -113,3 +113,18 @@ def test_read_only_reaches_the_addresses_of_helpers(fake, tmp_path):
         f"crsh:{tmp_path}/socket|request-timeout=1s|read-only=true",
         "s3://bucket|helper=/bin/true|@endpoint=a:1|read-only=true",
     ]
+
+
+def test_machines_find_each_others_variants_of_a_compile(build, fake, tmp_path):
+    def hits(version, machine):
+        fake.write({"f.c": '#include "f.h"', "f.h": f"int version_{version};"})
+        count = build(f"file:{tmp_path}/entries", "push", machine=machine).cache[0]
+        assert f"version_{version}" in shell("nm", fake.project / "f.o")
+        return count
+
+    assert [hits(1, "one"), hits(2, "two"), hits(3, "one")] == [0, 0, 0]
+    assert [hits(version, machine) for machine in ("two", "new") for version in (3, 1, 2)] == [
+        1
+    ] * 6
+    shutil.rmtree(tmp_path / "entries")
+    assert [hits(version, "two") for version in (3, 2)] == [1, 1]

@@ -1,4 +1,5 @@
-#include "launcher/include_facts.hpp"
+#include "launcher/fact_checks.hpp"
+
 #include "unit/support.hpp"
 
 namespace cudaci {
@@ -43,7 +44,7 @@ TEST_CASE("absent files are checked as one look at each would check them") {
     bool expected = true;
     for (int i = 0; i < 90; ++i) {
       const std::string name = any_path();
-      facts.absent.push_back("project/" + name);
+      facts.absent.emplace_back("project/" + name);
       expected = expected && !is_present(project.path() / name);
     }
     seal(facts, aliases_for(project.path(), {}), project.path());
@@ -60,7 +61,8 @@ TEST_CASE("headers count by their contents, wherever the toolkit is") {
     replace_file(top / toolkit / "a.h", "a");
     replace_file(top / toolkit / "b.h", "b");
   }
-  IncludeFacts facts{.read = {"cuda/a.h", "cuda/b.h"}};
+  IncludeFacts facts{
+      .read = {launcher::AliasedPath("cuda/a.h"), launcher::AliasedPath("cuda/b.h")}};
   seal(facts, aliases_for(top / "project", top / "one"), top);
 
   const auto holds = [&] {

@@ -1,4 +1,4 @@
-#include "launcher/object_places.hpp"
+#include "launcher/embedded_folders.hpp"
 
 #include <algorithm>
 
@@ -32,7 +32,7 @@ bool maps_debug_paths(const CompileCall& call, const std::string& folder) {
 bool maps_part_of(const CompileCall& call, const std::string& folder, const PathAliases& aliases) {
   return std::ranges::any_of(call.key, [&](const KeyPart& part) {
     return contains(part.option, "-prefix-map=") && folder.starts_with(part.value) &&
-           aliases.shorten(part.value) == part.value;
+           !aliases.alias(part.value).has_alias();
   });
 }
 
@@ -56,22 +56,22 @@ bool is_named_by_its_files(const FinishedCompile& compile, const std::string& fo
                            const PathAliases& aliases) {
   Strings own = compile.dependencies;
   std::erase_if(own, [&](const std::string& path) {
-    return !path.starts_with(folder) || PathAliases::is_installed(aliases.shorten(path));
+    return !path.starts_with(folder) || aliases.alias(path).is_installed();
   });
   if (own.empty()) {
     return false;
   }
   const bool asks_for_own_path =
       std::ranges::any_of(compile.dependencies, [&](const std::string& path) {
-        return !PathAliases::is_installed(aliases.shorten(path)) &&
+        return !aliases.alias(path).is_installed() &&
                scan_directives(text_of(path)).asks_for_own_path;
       });
   return asks_for_own_path || compile.preprocess().empty() ||
          is_in_code(folder, compile.preprocess());
 }
 
-bool holds_place(const FinishedCompile& compile, const CompileCall& call, const std::string& folder,
-                 const PathAliases& aliases) {
+bool embeds(const FinishedCompile& compile, const CompileCall& call, const std::string& folder,
+            const PathAliases& aliases) {
   // Nobody debugs a trial compile, and CMake makes each in a new folder.
   if (call.is_configure_probe) {
     return is_named_by_its_files(compile, folder, aliases);
@@ -88,15 +88,16 @@ bool holds_place(const FinishedCompile& compile, const CompileCall& call, const 
 
 }  // namespace
 
-Strings places_held_by(const FinishedCompile& compile, const CompileCall& call,
-                       const PathAliases& aliases) {
-  Strings places;
+std::vector<IncludeFacts::EmbeddedFolder> find_embedded_folders(const FinishedCompile& compile,
+                                                                const CompileCall& call,
+                                                                const PathAliases& aliases) {
+  std::vector<IncludeFacts::EmbeddedFolder> folders;
   for (const auto& alias : aliases.all()) {
-    if (alias.is_projects_own() && holds_place(compile, call, alias.folder, aliases)) {
-      append(places, {alias.name, alias.folder});
+    if (alias.is_projects_own() && embeds(compile, call, alias.folder, aliases)) {
+      folders.push_back({.alias = AliasedPath(alias.name), .real_path = alias.folder});
     }
   }
-  return places;
+  return folders;
 }
 
 bool makes_debug_information(const CompileCall& call) {

@@ -1,5 +1,7 @@
-#include "launcher/include_facts.hpp"
 
+#include "launcher/fact_gatherer.hpp"
+
+#include "launcher/fact_checks.hpp"
 #include "unit/fakes.hpp"
 
 namespace cudaci {

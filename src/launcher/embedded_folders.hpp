@@ -1,6 +1,7 @@
 #pragma once
 
 #include "launcher/include_facts.hpp"
+#include "launcher/path_aliases.hpp"
 
 /// An object may hold the path of the checkout or of the working folder: in __FILE__, in debug
 /// information, or in whatever a constant expression made of either. It is then right only there.
@@ -16,9 +17,9 @@ struct FinishedCompile {
   Preprocessor preprocess;
 };
 
-/// The value of IncludeFacts::places.
-Strings places_held_by(const FinishedCompile& compile, const CompileCall& call,
-                       const PathAliases& aliases);
+std::vector<IncludeFacts::EmbeddedFolder> find_embedded_folders(const FinishedCompile& compile,
+                                                                const CompileCall& call,
+                                                                const PathAliases& aliases);
 
 bool makes_debug_information(const CompileCall& call);
 
