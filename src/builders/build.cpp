@@ -193,18 +193,26 @@ void build_whole(const BuildSystem& system, BuildRunner runner, const fs::path& 
   Rebuild rebuild(runner, system.output, compile_log);
   runner.own_files = rebuild.own_files();
   const Products nothing_built = output;
-  rebuild.run([&] {
-    output = nothing_built;
-    runner.run_scripts("build.before", runner.options().before);
-    system.build(runner, output);
-    run_after_build(runner, output);
-    build_kernel_images(runner, output);
-  });
-  compiles = rebuild.compiles();
-  if (has_stubs) {
-    // A build of CMake's may copy into the project too.
-    stub_copies.refuse_any(files_in_build_area(runner.request, Output::anywhere));
+  const auto refuse_stub_copies = [&] {
+    if (has_stubs) {
+      // A build of CMake's may copy into the project too.
+      stub_copies.refuse_any(paths_in_build_area(runner.request, Output::anywhere));
+    }
+  };
+  try {
+    rebuild.run([&] {
+      output = nothing_built;
+      runner.run_scripts("build.before", runner.options().before);
+      system.build(runner, output);
+      run_after_build(runner, output);
+      build_kernel_images(runner, output);
+    });
+  } catch (const Error&) {
+    refuse_stub_copies();  // The next build would take the copy for an old file.
+    throw;
   }
+  compiles = rebuild.compiles();
+  refuse_stub_copies();
 
   if (!output.wheels.empty()) {
     BuildRunner installer = runner;

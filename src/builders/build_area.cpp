@@ -10,10 +10,10 @@ namespace {
 
 void collect_area(const fs::path& folder, const Paths& left_out, Paths& files) {
   for (const auto& path : list_folder(folder)) {
-    if (is_link(path) || has(left_out, path)) {
+    if (has(left_out, path)) {
       continue;
     }
-    if (!is_folder(path)) {
+    if (is_link(path) || !is_folder(path)) {
       files.push_back(path);
       continue;
     }
@@ -21,6 +21,7 @@ void collect_area(const fs::path& folder, const Paths& left_out, Paths& files) {
     const bool is_a_tools =
         is_one_of(path.filename().native(), {".git", "__pycache__", "meson-private"});
     if (!is_another_builds && !is_a_tools && !is_installation(path)) {
+      files.push_back(path);
       collect_area(path, left_out, files);
     }
   }
@@ -35,7 +36,7 @@ Paths without_tracked(Paths files, const fs::path& source_root) {
 
 }  // namespace
 
-Paths files_in_build_area(const BuildRequest& request, BuildSystem::Output kind) {
+Paths paths_in_build_area(const BuildRequest& request, BuildSystem::Output kind) {
   const BuildLayout layout{request.folder};
   const Paths left_out{request.store,     request.compiler_cache, request.shard_caches,
                        request.folder,    layout.state(),         layout.checks(),

@@ -4,9 +4,9 @@
 
 namespace cudaci {
 
-/// The files that git does not track in the places where a build of this kind writes. Unlike
-/// project_files, it looks into hidden folders and the build tools' own.
-Paths files_in_build_area(const BuildRequest& request, BuildSystem::Output kind);
+/// The files, links and folders that git does not track in the places where a build of this kind
+/// writes. Unlike project_files, it looks into hidden folders and the build tools' own.
+Paths paths_in_build_area(const BuildRequest& request, BuildSystem::Output kind);
 
 /// The files that git does not track among the project_files of the project and its build folder.
 Paths untracked_files(const BuildRequest& request);

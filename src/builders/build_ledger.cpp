@@ -13,8 +13,11 @@ fs::file_time_type start_of(const Json& object) {
 
 }  // namespace
 
-std::string size_and_time(const fs::path& path) {
-  const FileStatus status = FileStatus::of(path).value_or(FileStatus());
+std::string ledger_stamp(const fs::path& path) {
+  const FileStatus status = FileStatus::of_entry(path).value_or(FileStatus());
+  if (status.kind == FileStatus::Kind::folder) {
+    return "folder";
+  }
   return fmt::format("{} {}", status.size, status.modified);
 }
 
@@ -23,7 +26,11 @@ BuildLedger BuildLedger::read(const BuildLayout& layout) {
   BuildLedger ledger{.started = start_of(json),
                      .toolchain = text_member(json, "toolchain"),
                      .request = text_member(json, "request"),
+                     .other_inputs = text_member(json, "other_inputs"),
                      .is_complete = !json.empty() && !is_present(layout.journal())};
+  for (const auto& path : texts_member(json, "compiled_inputs")) {
+    ledger.compiled_inputs.insert(path);
+  }
   std::set<fs::path> known;
   for (const auto& output : member(json, "outputs")) {
     ledger.outputs.push_back({.path = text_member(output, "path"),
@@ -41,11 +48,12 @@ BuildLedger BuildLedger::read(const BuildLayout& layout) {
     }
   }
   for (const auto& [path, file] : member(json, "files").items()) {
-    if (is_file(path)) {
-      const bool is_untouched = text_member(file, "stamp") == size_and_time(path);
-      ledger.files[path] = {.stamp = size_and_time(path),
+    if (FileStatus::of_entry(path)) {
+      const bool is_untouched = text_member(file, "stamp") == ledger_stamp(path);
+      ledger.files[path] = {.stamp = ledger_stamp(path),
                             .is_ours = is_untouched && member(file, "ours") == true,
-                            .is_distrusted = member(file, "distrusted") == true};
+                            .is_distrusted = member(file, "distrusted") == true,
+                            .maker = text_member(file, "maker")};
     }
   }
   return ledger;
@@ -54,7 +62,9 @@ BuildLedger BuildLedger::read(const BuildLayout& layout) {
 void BuildLedger::write(const BuildLayout& layout) const {
   Json json{{"started", started.time_since_epoch().count()},
             {"toolchain", toolchain},
-            {"request", request}};
+            {"request", request},
+            {"compiled_inputs", compiled_inputs},
+            {"other_inputs", other_inputs}};
   for (const auto& output : outputs) {
     json["outputs"].push_back({{"path", output.path},
                                {"source", output.source},
@@ -64,8 +74,10 @@ void BuildLedger::write(const BuildLayout& layout) const {
                                {"role", name_of(output.role)}});
   }
   for (const auto& [path, file] : files) {
-    json["files"][path.string()] = {
-        {"stamp", file.stamp}, {"ours", file.is_ours}, {"distrusted", file.is_distrusted}};
+    json["files"][path.string()] = {{"stamp", file.stamp},
+                                    {"ours", file.is_ours},
+                                    {"distrusted", file.is_distrusted},
+                                    {"maker", file.maker}};
   }
   replace_file(layout.ledger(), to_text(json));
 }

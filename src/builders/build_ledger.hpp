@@ -36,14 +36,18 @@ struct BuildLedger {
     Role role = Role::product;
   };
 
-  /// Any other file that a build wrote.
+  /// Any other file that a build wrote, and the links and folders that it made.
   struct File {
-    /// Its size and time as the build left it.
+    /// Its ledger_stamp as the build left it.
     std::string stamp;
     /// A build created it, and nobody else has written to it.
     bool is_ours = false;
-    /// The build that wrote it had link-only stubs, and called or copied one.
+    /// It may be stale or come from a link-only stub, so builds run without it until one makes it
+    /// again.
     bool is_distrusted = false;
+    /// Stands for the commands and targets of the build that wrote it. Those of other steps may be
+    /// inputs.
+    std::string maker;
   };
 
   std::vector<Output> outputs;
@@ -53,6 +57,10 @@ struct BuildLedger {
   std::string toolchain;
   /// The settings under which the roles were found.
   std::string request;
+  /// Of the last build that succeeded: the project's files that it compiled, and a fingerprint of
+  /// the rest.
+  std::set<fs::path> compiled_inputs;
+  std::string other_inputs;
   /// False if there is none yet, or the last build was killed.
   bool is_complete = false;
 
@@ -68,6 +76,6 @@ inline Strings names_of(BuildLedger::Output::Role /*any*/) {
 }
 
 /// Unlike change_stamp, it stays the same when a file is dated back and forth.
-std::string size_and_time(const fs::path& path);
+std::string ledger_stamp(const fs::path& path);
 
 }  // namespace cudaci

@@ -55,17 +55,21 @@ SetAside::SetAside(const Paths& files, const BuildLayout& layout) : m_layout(lay
   }
   replace_file(index_of_set_aside(layout), pack_fields({files.begin(), files.end()}));
   for (std::size_t i = 0; i < files.size(); ++i) {
-    if (is_file(files[i])) {
-      move_file(files[i], layout.set_aside() / std::to_string(i));
+    const fs::path aside = layout.set_aside() / std::to_string(i);
+    if (is_link(files[i]) || (is_folder(files[i]) && fs::is_empty(files[i]))) {
+      std::error_code stays;
+      fs::rename(files[i], aside, stays);
+    } else if (is_file(files[i])) {
+      move_file(files[i], aside);
     }
   }
 }
 
 void SetAside::put_back(const BuildLayout& layout) noexcept {
   const Strings files = unpack_list(text_of(index_of_set_aside(layout)));
-  for (std::size_t i = 0; i < files.size(); ++i) {
+  for (std::size_t i = files.size(); i-- > 0;) {
     const fs::path aside = layout.set_aside() / std::to_string(i);
-    if (is_file(aside) && !is_present(files[i])) {
+    if (!is_present(files[i]) && !is_link(files[i])) {
       // Where that fails, the build has removed the file's folder.
       std::error_code error;
       if (fs::rename(aside, files[i], error); error) {

@@ -27,7 +27,8 @@ class Backdated {
   std::vector<File> m_files;
 };
 
-/// Moves files into the build folder, for a rule that goes by their presence alone.
+/// Moves files into the build folder, for a rule that goes by their presence alone. A folder among
+/// them must follow its contents, and stays unless it is then empty.
 class SetAside {
  public:
   SetAside(const Paths& files, const BuildLayout& layout);

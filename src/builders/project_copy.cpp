@@ -96,7 +96,7 @@ BuildRequest copy_project(const BuildRequest& request, const Deferrals& deferral
   copy.source_root = copier.copy_of(request.source_root);
   copy.folder = copier.copy_of(request.folder);
   make_folders(copy.folder);
-  for (const auto& path : files_in_build_area(copy, BuildSystem::Output::anywhere)) {
+  for (const auto& path : paths_in_build_area(copy, BuildSystem::Output::anywhere)) {
     if (is_compiled(path)) {
       make_look_old(path);
     }

@@ -2,6 +2,7 @@
 
 #include "builders/build_ledger.hpp"
 #include "builders/build_system.hpp"
+#include "builders/other_inputs.hpp"
 
 namespace cudaci {
 
@@ -13,6 +14,10 @@ using Compiles = std::vector<CompileEvent>;
 /// No build tool is trusted to know what is current. All that was compiled before is dated back, so
 /// the tool asks for it again, and the launcher judges each object by its key and its facts. If the
 /// tool does not ask for some, the build runs once more with those out of the way.
+///
+/// The launcher cannot judge generated files. So after a change to the OtherInputs, all that
+/// earlier builds made is out of the way: in the build folder at once, and in the project in a
+/// second pass, since the first may mean to remove some of it.
 class Rebuild {
  public:
   /// `compile_log` is empty, and its time is that of the build's start.
@@ -28,7 +33,7 @@ class Rebuild {
   /// Those in the build's area, and those that the launcher wrote or linked elsewhere.
   const Paths& files_after() const { return m_files_after; }
   /// What was out of the way while the build ran for the last time.
-  Paths put_back() const { return {m_set_aside.begin(), m_set_aside.end()}; }
+  Paths put_back() const;
   /// Its units and written files. It forgets the device code that none of `binaries` holds.
   Provenance trace(const Paths& binaries);
   std::set<std::string> keys_in_use() const;
@@ -37,7 +42,13 @@ class Rebuild {
   using Output = BuildLedger::Output;
 
   Paths files_to_backdate() const;
-  void run_pass(const std::function<void()>& build);
+  Paths own_paths() const;
+  Paths distrusted_paths() const;
+  void distrust(const Paths& paths);
+  void run_until_clean(const std::function<void()>& build);
+  bool may_have_used_stale_files() const;
+  bool may_have_tripped_over_earlier_files(const Error& problem) const;
+  void run_pass(const std::function<void()>& build, const Paths& also_aside = {});
   void read_compiles();
   Output output_of(const CompileEvent& event);
   void take_outputs();
@@ -46,6 +57,8 @@ class Rebuild {
 
   std::optional<bool> facts_hold(const Output& output) const;
   void refuse_stale_inputs() const;
+  void note_written_files();
+  void note_inputs();
   void close_ledger();
   void write_ledger() const;
 
@@ -55,6 +68,10 @@ class Rebuild {
   fs::file_time_type m_started;
   BuildLayout m_layout;
   BuildLedger m_ledger;
+  std::string m_maker;
+  std::optional<OtherInputs> m_other_inputs;
+  /// Distrusted files that this build has made again, whatever times it gave them.
+  std::set<fs::path> m_remade;
   Paths m_files_before;
   Paths m_files_after;
   std::set<fs::path> m_set_aside;

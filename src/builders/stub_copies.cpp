@@ -61,7 +61,7 @@ void StubCopies::refuse_any(const Paths& files) const {
     }
   }
   for (const auto& path : candidates) {
-    if (is_new(path) && is_file(path) && is_readable(path) &&
+    if (is_new(path) && is_file(path) && !is_link(path) && is_readable(path) &&
         file_or_archive_contains(path, stub_mark())) {
       throw failure(fmt::format("{} holds a link-only stub, which cannot run", path.string()),
                     "do not copy the toolkit's libraries into the build, or set link-only to false")

@@ -297,6 +297,10 @@ def test_a_probe_whose_output_is_swallowed_is_run_again_with_the_real_library(sm
 COPIES = {
     "a kept time": ("cp -Lp $LIBRARY copy", "cat copy"),
     "a tar file": ("tar czhf p.tar.gz $LIBRARY", "tar xzOf p.tar.gz"),
+    "a self-extracting script": (
+        "(echo '#!/bin/sh'; tar czhf - $LIBRARY) >p.run",
+        "tail -n +2 p.run | tar xzO",
+    ),
     "a nested archive": (
         "tar cjhf p.tbz $LIBRARY; python3 -m zipfile -c p.whl p.tbz; rm p.tbz",
         "python3 -m zipfile -e p.whl .; tar xjOf p.tbz",

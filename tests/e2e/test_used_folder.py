@@ -4,6 +4,7 @@ import os
 import signal
 
 import pytest
+from support.fakes import sha256, tar_bytes
 from support.harness import KERNEL, cmake_project, commit, is_alive, shell, wait_until
 
 PROGRAM = '#include "n.h"\nint main() { return N + FLAG; }\n'
@@ -179,3 +180,86 @@ def test_a_daemon_outlives_a_run_that_ends_by_itself(fake):
     daemon = int((fake.project / "daemon").read_text())
     assert is_alive(daemon)
     os.kill(daemon, signal.SIGKILL)
+
+
+CMAKE_START = "cmake_minimum_required(VERSION 3.20)\nproject(p C)\n"
+MAIN = '#include "n.h"\nint main() { return N; }\n'
+# Each makes n.h, or a copy of it, with no rule that knows of its source.
+GENERATED = {
+    "make": {"Makefile": "p: p.c n.h\n\t$(CC) p.c -o p\nn.h:\n\tcp -p in/n.h .\n"},
+    "make, behind a stamp": {
+        "Makefile": "p: p.c stamp\n\t$(CC) p.c -o p\nstamp:\n\tcp in/*.h .; touch $@\n"
+    },
+    "FetchContent": {
+        "CMakeLists.txt": CMAKE_START
+        + "include(FetchContent)\nFetchContent_Declare(in URL ${CMAKE_SOURCE_DIR}/in)\n"
+        "FetchContent_MakeAvailable(in)\ninclude_directories(${in_SOURCE_DIR})\n"
+        "add_executable(p p.c)"
+    },
+    "file(COPY)": {
+        "CMakeLists.txt": CMAKE_START + "file(COPY in/ DESTINATION made)\n"
+        "include_directories(${CMAKE_BINARY_DIR}/made)\nadd_executable(p p.c)"
+    },
+}
+
+
+@pytest.mark.parametrize("kind", GENERATED)
+def test_a_generated_header_follows_its_source_and_goes_with_it(fake, kind):
+    program = "p" if "Makefile" in GENERATED[kind] else "build/cuda-ci/p"
+    fake.write({"p.c": MAIN, **GENERATED[kind]})
+    for number in (1, 2):
+        fake.write({"in/n.h": f"#define N {number}"})
+        fake("build")
+        assert status_of_program(fake, program) == number
+    (fake.project / "in/n.h").rename(fake.project / "in/other.h")
+    fake.write({"p.c": "int main() {}"})
+    fake("build", status=1 if kind == "make" else 0)
+    fake.write({"p.c": MAIN})
+    fake("build", status=1)
+
+
+def test_an_edited_source_leaves_generated_files_alone(fake):
+    rules = "p: p.c n.h\n\t$(CC) p.c -o p\nn.h:\n\techo '#define N 1' >$@; echo >>../runs\n"
+    for end in ("", "int more;"):
+        fake.write({"p.c": MAIN + end, "README.md": end} | ({} if end else {"Makefile": rules}))
+        fake("build")
+    assert (fake.project.parent / "runs").read_text() == "\n"
+
+
+def test_a_download_is_kept_when_the_projects_rules_change(fake, index):
+    index.server.files["/in.tar"] = tar_bytes({"in/n.h": b"#define N 3"}, compression="gz")
+    lists = GENERATED["FetchContent"]["CMakeLists.txt"].replace(
+        "${CMAKE_SOURCE_DIR}/in",
+        f"{index.server.url}/in.tar URL_HASH SHA256={sha256(index.server.files['/in.tar'])}",
+    )
+    for end in ("", "\n# edited"):
+        fake.write({"p.c": MAIN, "CMakeLists.txt": lists + end})
+        fake("build")
+        assert status_of_program(fake, "build/cuda-ci/p") == 3
+        index.server.files.pop("/in.tar", None)
+
+
+def test_a_cmake_step_that_works_only_once_works_in_a_used_folder(fake):
+    step = "add_executable(p p.c)\nadd_custom_command(TARGET p POST_BUILD COMMAND ln -s p link)"
+    fake.write({"p.c": "int main() {}", "CMakeLists.txt": CMAKE_START + step})
+    fake("build")
+    assert fake("build").says("once more")
+
+
+def test_an_archive_drops_a_member_that_is_still_compiled(fake):
+    fake.write({f"v{n}.c": f"int main() {{ return {n}; }}" for n in (1, 2)})
+    for number in (1, 2):
+        rules = f"p: libv.a v1.o v2.o\n\t$(CC) libv.a -o p\nlibv.a: v{number}.o\n\tar rc $@ $^\n"
+        fake.write({"Makefile": rules})
+        fake("build")
+        assert status_of_program(fake) == number
+
+
+@pytest.mark.parametrize("step", ["ln -s p link", "mkdir bin; test ! -e bin/p; cp p bin"])
+def test_a_recipe_that_works_only_once_works_in_a_used_folder(fake, step):
+    rules = f"p: p.c\n\t$(CC) p.c -o p\n\tset -e; {step}\n"
+    fake.write({"p.c": "int main() { return 4; }", "Makefile": rules})
+    fake("build")
+    for _ in range(2):
+        assert fake("build").says("once more")
+        assert status_of_program(fake) == 4

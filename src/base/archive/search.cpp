@@ -14,12 +14,31 @@ namespace {
 /// A wheel in a tar file in a zip file is three deep.
 constexpr int k_deepest_nesting = 6;
 
+/// The compressed data after the last line of a self-extracting script; empty for any other file.
+std::string_view payload_of(std::string_view script) {
+  using namespace std::string_view_literals;
+  std::size_t start = std::string_view::npos;
+  if (script.starts_with("#!")) {
+    for (const auto magic : {"\n\x1F\x8B\x08"sv, "\n\xFD\x37zXZ"sv, "\n\x28\xB5\x2F\xFD"sv,
+                             "\nBZh9"sv, "\nPK\x03\x04"sv}) {
+      start = std::min(start, script.find(magic));
+    }
+  }
+  return start == std::string_view::npos ? "" : script.substr(start + 1);
+}
+
 bool search_unpacked(const fs::path& path, std::string_view text, int depth) {
   if (file_contains(path, text)) {
     return true;
   }
   if (depth == k_deepest_nesting) {
     return false;
+  }
+  const MappedFile file(path);
+  if (const std::string_view payload = payload_of(file.bytes()); !payload.empty()) {
+    const TemporaryFolder scratch;
+    write_file(scratch.path() / "payload", payload);
+    return search_unpacked(scratch.path() / "payload", text, depth + 1);
   }
   const std::unique_ptr<archive, int (*)(archive*)> reader(archive_read_new(), archive_read_free);
   for (const auto support :

@@ -14,7 +14,7 @@ bool holds(const std::set<GpuTarget>& targets, const GpuTarget& asked) {
 
 std::vector<DeviceCode> with_loose_files_pooled(const std::vector<DeviceCode>& built) {
   std::vector<DeviceCode> units;
-  DeviceCode loose{"the cubin, fatbin and PTX files"};
+  DeviceCode loose{"the set of cubin, fatbin and PTX files"};
   for (const auto& code : built) {
     DeviceCode& unit =
         is_device_code_file(code.file) ? loose : units.emplace_back(DeviceCode{code.file});
