@@ -4,7 +4,7 @@ find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(cxxopts CONFIG REQUIRED)
-pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libcurl libcrypto libisal libgit2 yaml-cpp liblz4 liblzma libzstd zlib)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libcurl libcrypto libisal libgit2 pugixml yaml-cpp liblz4 liblzma libzstd zlib)
 # Static where it can be had: the shared one loads libxml2 and ICU, which takes a third of a warm set-up.
 find_library(ARCHIVE_LIBRARY NAMES libarchive.a archive REQUIRED)
 find_path(ARCHIVE_INCLUDE_DIR archive.h REQUIRED)
@@ -16,6 +16,7 @@ foreach(name bz2 iconv nettle)  # Which of these it needs depends on who built i
   endif()
 endforeach()
 find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
+find_path(UTF8_INCLUDE_DIR utf8cpp/utf8.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 add_library(cuda_ci_process INTERFACE)
@@ -32,4 +33,4 @@ add_library(cuda_ci_dependencies INTERFACE)
 target_link_libraries(cuda_ci_dependencies INTERFACE ${archive_libraries} PkgConfig::libraries fmt::fmt
                       nlohmann_json::nlohmann_json cxxopts::cxxopts cuda_ci_process Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(cuda_ci_dependencies SYSTEM INTERFACE ${ARCHIVE_INCLUDE_DIR} ${TOML_INCLUDE_DIR}
-                           ${XXHASH_INCLUDE_DIR})
+                           ${UTF8_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})

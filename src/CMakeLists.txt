@@ -17,52 +17,61 @@ endfunction()
 
 folder(0 base/text)
 folder(1 base/os USES base/text)
+folder(2 base/elf USES base/text base/os)
 folder(2 base/formats USES base/text base/os)
+folder(2 preprocessor USES base/text)
 folder(3 base/archive USES base/text base/os base/formats)
 folder(3 model USES base/text base/formats)
+folder(3 device_code USES base/text base/os)
 folder(4 base/net USES base/text base/os base/formats base/archive)
-folder(4 compiler USES base/text base/os model)
+folder(4 launcher/protocol USES base/text base/os model)
+folder(5 compiler_command USES base/os preprocessor launcher/protocol)
 folder(5 config USES base/text base/os base/formats model)
 folder(5 gpu USES base/text base/os base/formats model)
-folder(5 launcher USES base/text base/os model compiler)
-folder(5 machine USES base/text base/os model compiler)
-folder(5 packages USES base/text base/os base/formats base/archive model base/net)
-folder(5 project USES base/text base/os base/formats model base/archive compiler)
+folder(5 machine USES base/text base/os model launcher/protocol)
+folder(5 packages USES base/text base/os base/elf base/formats base/archive model base/net)
+folder(5 project USES base/text base/os base/elf base/formats preprocessor base/archive model device_code
+       launcher/protocol)
 folder(5 recorder USES base/os)
 folder(5 store USES base/text base/os base/archive)
-folder(6 compiler_cache USES base/text base/os model compiler base/net store)
-folder(6 toolchain USES base/text base/os base/formats model base/archive compiler base/net packages machine gpu
-       store)
-folder(7 environment USES base/os model base/archive compiler machine compiler_cache)
-folder(8 builders USES base/text base/os base/formats model base/archive compiler launcher machine packages project
-       compiler_cache environment)
-folder(8 bundle USES base/text base/os base/formats model compiler project toolchain)
-folder(8 container USES base/os model packages gpu store)
-folder(8 report USES base/text base/os model compiler environment)
-folder(8 verify/binaries USES base/text base/os base/formats model compiler machine packages project gpu)
+folder(6 compiler_cache/lookup USES base/text base/os base/elf preprocessor model launcher/protocol compiler_command)
+folder(6 compiler_cache/upkeep USES base/text base/os base/archive model base/net launcher/protocol store)
+folder(6 toolchain USES base/text base/os base/elf base/formats base/archive model base/net launcher/protocol gpu
+       machine packages store)
+folder(7 launcher USES base/os preprocessor model device_code launcher/protocol compiler_command compiler_cache/lookup)
+folder(7 environment USES base/os base/archive model launcher/protocol machine store compiler_cache/upkeep)
+folder(8 builders USES base/text base/os base/formats preprocessor base/archive model device_code launcher/protocol
+       compiler_command machine packages project compiler_cache/lookup compiler_cache/upkeep environment)
+folder(8 bundle USES base/text base/os base/elf base/formats base/archive model launcher/protocol project toolchain)
+folder(8 container USES base/os model gpu packages store)
+folder(8 report USES base/text base/os model device_code environment)
+folder(8 verify/binaries USES base/text base/os base/elf base/formats model device_code gpu machine packages project)
 folder(8 verify/scheduler USES base/text base/os model gpu)
-folder(9 verify/changes USES base/text base/os base/formats model compiler project verify/binaries)
-folder(9 verify/suites USES base/text base/os model compiler machine project gpu verify/scheduler verify/binaries)
-folder(10 verify/kernels USES base/text base/os base/formats model base/archive compiler project gpu verify/scheduler
-       verify/binaries verify/suites)
-folder(10 verify/sanitizer USES base/text base/os project gpu verify/suites)
-folder(11 verify USES base/os compiler project verify/changes verify/binaries verify/suites verify/sanitizer verify/kernels)
-folder(12 app USES base/os model compiler config machine project store toolchain bundle builders report container verify/suites
-       verify)
-folder(13 cli USES base/text base/os compiler machine project gpu compiler_cache toolchain bundle report builders
-       verify/kernels verify/changes app)
+folder(9 verify/changes USES base/text base/os base/elf base/formats model device_code project verify/binaries)
+folder(9 verify/suites USES base/text base/os model device_code gpu machine project verify/binaries verify/scheduler)
+folder(10 verify/kernels USES base/text base/os base/formats base/archive model device_code gpu project verify/binaries
+       verify/scheduler verify/suites)
+folder(10 verify/sanitizer USES base/text base/os gpu project verify/suites)
+folder(11 verify USES base/os launcher/protocol project verify/binaries verify/changes verify/suites verify/kernels
+       verify/sanitizer)
+folder(12 app USES base/os base/elf model launcher/protocol config machine project store compiler_cache/upkeep toolchain
+       builders bundle container report verify/binaries verify/suites verify)
+folder(13 cli USES base/text base/os device_code launcher/protocol config gpu machine packages project store
+       compiler_cache/upkeep toolchain builders bundle report verify/changes verify/suites verify/kernels verify app)
 
 # The launcher runs once for each file, so it is optimised more, and it links no shared library but
 # libc. Files that need one stay out of the objects that it takes.
 add_executable(cuda-ci-launcher launcher/main.cpp)
 target_link_libraries(cuda-ci-launcher PRIVATE launcher)
 target_link_options(cuda-ci-launcher PRIVATE -s -static-libstdc++ -static-libgcc)
-foreach(target base_text base_os compiler launcher verify_changes)
+foreach(target base_text base_os base_elf preprocessor device_code launcher_protocol compiler_command
+        compiler_cache_lookup launcher verify_changes)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
 endforeach()
 set_source_files_properties(base/formats/sha256.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-set_source_files_properties(base/text/expression.cpp base/text/suggest.cpp base/text/units.cpp base/os/bugs.cpp
-                            base/os/log.cpp base/os/library_interface.cpp base/os/stub_writer.cpp
+set_source_files_properties(base/text/expression.cpp base/text/percent_encoding.cpp base/text/secrets.cpp
+                            base/text/suggest.cpp base/text/units.cpp base/os/bugs.cpp
+                            base/os/log.cpp base/elf/library_interface.cpp base/elf/stub_writer.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(verify/kernels/comparison.cpp base/formats/element_type.cpp PROPERTIES
                             COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

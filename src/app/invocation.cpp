@@ -1,6 +1,7 @@
 #include "app/invocation.hpp"
 
 #include "builders/build_system.hpp"
+#include "config/option_table.hpp"
 #include "toolchain/sources/source.hpp"
 #include "verify/suites/suite.hpp"
 

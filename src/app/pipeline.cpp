@@ -1,6 +1,8 @@
 #include "app/pipeline.hpp"
 
+#include "app/requests.hpp"
 #include "base/os/log.hpp"
+#include "builders/build.hpp"
 #include "builders/python_setup.hpp"
 #include "builders/rebuild.hpp"
 #include "toolchain/requirements.hpp"
@@ -104,7 +106,7 @@ Setup Pipeline::set_up(Libraries libraries) {
   }
   Toolchain toolchain = obtain_toolchain(libraries);
   const EnvironmentRequest request =
-      environment_request(*m_plan, toolchain, m_prebuilt && !m_prebuilt->output.wheels.empty());
+      environment_request(*m_plan, toolchain, m_prebuilt ? m_prebuilt->output : Products());
   toolchain.supplied = plan().tools.supplied();
   return set_up_environment(request, toolchain, plan().store);
 }
@@ -127,15 +129,13 @@ Products Pipeline::obtain_products(const Setup& setup, Annotations& annotations)
     return m_prebuilt->with_toolkit(setup.toolchain.root);
   }
   const BuildSystem& system = *plan().build_system;
-  const bool is_named = plan().settings.build_system == system.name;
-  const std::string name = is_named || system.family.empty() ? system.name : system.family;
   if (!plan().stages.build) {
-    return find_earlier_build(system, name, request, setup);
+    return find_earlier_build(system, request, setup);
   }
   log::heading("Build");
-  log::info("Building with {}, because of {}", name == "none" ? "no build system" : name,
-            plan().build_system_cause);
-  return build_project(system, name, request, setup, annotations);
+  log::info("Building with {}, because of {}",
+            system.name == "none" ? "no build system" : system.name, plan().build_system_cause);
+  return build_project(system, request, setup, annotations);
 }
 
 void Pipeline::write_bundle(const Setup& setup, const Products& products) {

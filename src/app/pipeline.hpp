@@ -4,6 +4,9 @@
 #include "app/folder_lock.hpp"
 #include "app/plan.hpp"
 #include "base/os/stub_listener.hpp"
+#include "bundle/bundle_writer.hpp"
+#include "bundle/prebuilt.hpp"
+#include "verify/binaries/import_check.hpp"
 
 namespace cudaci {
 

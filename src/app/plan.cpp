@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "build_info.hpp"
+#include "compiler_cache/upkeep/ccache_program.hpp"
 #include "project/git.hpp"
 #include "project/python_project.hpp"
 #include "toolchain/requirements.hpp"
@@ -40,6 +41,10 @@ std::pair<const BuildSystem*, std::string> choose_build_system(const Settings& s
 
 void check_project_files(const BuildSystem& system, const Settings& settings,
                          const Environment& environment) {
+  if (system.name == "command" && settings.build.command.empty()) {
+    throw usage_error("the build system is command, but build.command is not set",
+                      "set it, or leave build.system out to have make or Meson found");
+  }
   if (!system.files.empty() && settings.build.command.empty() &&
       first_file(settings.project, system.files).empty()) {
     throw usage_error(fmt::format("the build system is {}, but {} has no {}", system.name,

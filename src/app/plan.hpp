@@ -3,6 +3,7 @@
 #include "app/invocation.hpp"
 #include "builders/build_system.hpp"
 #include "bundle/bundle.hpp"
+#include "compiler_cache/upkeep/cache_folder.hpp"
 #include "container/container.hpp"
 #include "machine/host_compilers.hpp"
 #include "toolchain/host_tools.hpp"
@@ -61,17 +62,5 @@ struct Plan {
   /// What the project's build starts, also for a command that builds nothing.
   ToolNeeds tool_needs() const;
 };
-
-// What each stage is handed.
-
-ToolchainRequest toolchain_request(const Plan& plan);
-/// What that needs from the registries; nothing if its source needs nothing.
-std::optional<Request> packages_request(const Plan& plan);
-/// `has_wheels` is for a build from elsewhere.
-EnvironmentRequest environment_request(Plan& plan, const Toolchain& toolchain, bool has_wheels);
-BuildRequest build_request(const Plan& plan);
-BundleRequest bundle_request(const Plan& plan, const Setup& setup);
-VerifyRequest verify_request(Plan& plan, const Setup& setup, const Products& build);
-ContainerRequest container_request(Plan& plan);
 
 }  // namespace cudaci

@@ -1,33 +1,45 @@
-#include "app/plan.hpp"
-#include "compiler/protocol.hpp"
+#include "app/requests.hpp"
+
+#include "base/elf/elf.hpp"
+#include "base/os/files.hpp"
+#include "builders/bazel.hpp"
+#include "compiler_cache/upkeep/jit_cache.hpp"
+#include "launcher/protocol/protocol.hpp"
 #include "project/python_project.hpp"
 #include "toolchain/tools.hpp"
 
 namespace cudaci {
 namespace {
 
-bool mentions_python(const Settings& settings) {
-  std::string text = settings.verify.suite + join(settings.build.command, " ");
+bool names_python(const Settings& settings) {
+  std::string commands = settings.verify.suite + join(settings.build.command, " ");
   for (const auto& test : settings.verify.commands) {
-    text += test.run;
+    commands += test.run;
   }
-  for (const char* name : {"CMakeLists.txt", "Makefile", "meson.build"}) {
-    text += text_of(settings.project / name);
-  }
-  text = lowercase(text);
-  return contains(text, "python") || contains(text, "pytest") || contains(text, "torch");
+  return !settings.python.empty() || !settings.imports.empty() || settings.build.jit ||
+         contains(commands, "python") || contains(commands, "pytest") ||
+         contains(commands, "torchrun");
+}
+
+/// A Python module, or a program that loads Python or PyTorch.
+bool needs_python(const fs::path& binary) {
+  const auto elf = ElfFile::read(binary);
+  const auto is_pythons = [](const std::string& library) {
+    return starts_with_any(library, {"libpython", "libtorch", "libc10"});
+  };
+  return elf && (std::ranges::any_of(elf->needed, is_pythons) ||
+                 (contains(binary.filename().native(), ".so") && file_contains(binary, "PyInit_")));
 }
 
 /// A native project's programs must load the libraries that they were built with, whatever some
-/// Python on this machine holds.
-Paths package_folders_in_play(const Plan& plan, bool has_wheels) {
-  const Settings& settings = plan.settings;
-  if (plan.builds_wheels() || has_wheels) {
+/// Python on this machine holds. `build` is empty until there is one.
+Paths package_folders_in_play(const Plan& plan, const Products& build) {
+  if (plan.builds_wheels() || !build.wheels.empty()) {
     return plan.python.inspect().folders();
   }
-  const bool is_native = (plan.stages.build || plan.stages.verify) && settings.python.empty() &&
-                         settings.imports.empty() && !settings.build.jit &&
-                         !mentions_python(settings);
+  const bool is_native = (plan.stages.build || plan.stages.verify) &&
+                         !names_python(plan.settings) && !plan.uses_torch() &&
+                         std::ranges::none_of(build.binaries, needs_python);
   return is_native ? Paths() : plan.python.likely_package_folders();
 }
 
@@ -46,10 +58,15 @@ Variables index_variables(const Settings& settings) {
 
 Environment test_environment(const Plan& plan, const Setup& setup, const Products& build) {
   Exports exports = setup.exports;
+  if (std::ranges::any_of(build.binaries, needs_python)) {
+    export_python_libraries(exports, setup.toolchain, package_folders_in_play(plan, build));
+  }
   // The run paths in a bundle's binaries name the folders of the machine that built them.
-  for (const auto& binary : build.from_bundle ? build.binaries : Paths()) {
-    if (contains(binary.filename().native(), ".so")) {
-      exports.prepend("LD_LIBRARY_PATH", binary.parent_path());
+  if (build.from_bundle) {
+    for (const auto& binary : build.binaries) {
+      if (contains(binary.filename().native(), ".so")) {
+        exports.prepend("LD_LIBRARY_PATH", binary.parent_path());
+      }
     }
   }
   if (const fs::path carried = build.project.parent_path() / bundle_format::k_run_time;
@@ -142,13 +159,14 @@ std::optional<Request> packages_request(const Plan& plan) {
   return request.source.packages != nullptr ? request.source.packages(request) : std::nullopt;
 }
 
-EnvironmentRequest environment_request(Plan& plan, const Toolchain& toolchain, bool has_wheels) {
+EnvironmentRequest environment_request(Plan& plan, const Toolchain& toolchain,
+                                       const Products& prebuilt) {
   const Settings& settings = plan.settings;
   EnvironmentRequest request{plan.environment,
                              settings.env,
                              settings.unset_env,
                              plan.source_root,
-                             package_folders_in_play(plan, has_wheels),
+                             package_folders_in_play(plan, prebuilt),
                              settings.build.parallelism,
                              settings.cache};
   if (is_executable(toolchain.nvcc())) {
@@ -227,7 +245,7 @@ VerifyRequest verify_request(Plan& plan, const Setup& setup, const Products& bui
       [&](const std::string& tool) {
         return obtain_tool(tool, setup.toolchain, plan.store, plan.resolver, plan.environment).root;
       },
-      [&] { return package_folders_in_play(plan, !build.wheels.empty()); }};
+      [&] { return package_folders_in_play(plan, build); }};
 }
 
 ContainerRequest container_request(Plan& plan) {

@@ -1,7 +1,10 @@
 #include "app/run.hpp"
 
+#include "app/requests.hpp"
+#include "base/os/bugs.hpp"
 #include "base/os/system.hpp"
 #include "report/github.hpp"
+#include "report/terminal.hpp"
 
 namespace cudaci {
 

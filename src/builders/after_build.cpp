@@ -1,6 +1,7 @@
+#include "builders/after_build.hpp"
+
 #include "base/os/fingerprint.hpp"
 #include "base/os/log.hpp"
-#include "builders/build_runner.hpp"
 #include "project/project_files.hpp"
 
 namespace cudaci {
@@ -45,8 +46,9 @@ void run_after_build(const BuildRunner& runner, Products& output) {
       fs::path& chosen = latest.try_emplace(package_of(wheel), wheel).first->second;
       const bool is_untouched =
           before.contains(chosen) && before.at(chosen) == change_stamp(chosen);
-      chosen =
-          is_untouched || fs::last_write_time(wheel) > fs::last_write_time(chosen) ? wheel : chosen;
+      if (is_untouched || fs::last_write_time(wheel) > fs::last_write_time(chosen)) {
+        chosen = wheel;
+      }
     }
   }
   if (latest.empty() && !output.wheels.empty()) {

@@ -1,5 +1,6 @@
-#include "builders/build_system.hpp"
-#include "compiler/protocol.hpp"
+#include "builders/bazel.hpp"
+
+#include "launcher/protocol/protocol.hpp"
 #include "project/project_files.hpp"
 
 namespace cudaci {
@@ -50,7 +51,7 @@ std::string rules_cuda_architectures(const Architectures& architectures) {
   return join(specifications, ";");
 }
 
-Strings toolkit_flags(const Toolchain& toolchain, bool has_rules_cuda,
+Strings toolkit_flags(const Toolchain& toolchain, std::string_view workspace,
                       const Environment& environment) {
   Strings flags{"--repo_env=CUDA_PATH=" + toolchain.root.string()};
   // Bazel has a cache of its own, so its C++ toolchain gets the real compiler.
@@ -70,7 +71,7 @@ Strings toolkit_flags(const Toolchain& toolchain, bool has_rules_cuda,
   if (is_within(toolchain.root, "/tmp")) {
     flags.push_back("--sandbox_add_mount_pair=" + toolchain.root.string());
   }
-  if (has_rules_cuda && !toolchain.architectures.empty()) {
+  if (contains(workspace, "rules_cuda") && !toolchain.architectures.empty()) {
     flags.push_back("--@rules_cuda//cuda:archs=" +
                     rules_cuda_architectures(toolchain.architectures));
   }
@@ -127,9 +128,8 @@ Strings bazel_command(const std::string& verb, const BuildRequest& request,
       (settings.cuda == BazelCuda::automatic &&
        (contains(workspace, "HERMETIC_CUDA") || contains(workspace, "rules_ml_toolchain")));
   Strings command{program, verb};
-  append(command, is_hermetic
-                      ? hermetic_flags(toolchain)
-                      : toolkit_flags(toolchain, contains(workspace, "rules_cuda"), environment));
+  append(command, is_hermetic ? hermetic_flags(toolchain)
+                              : toolkit_flags(toolchain, workspace, environment));
   if (!settings.remote_cache.empty()) {
     command.push_back("--remote_cache=" + settings.remote_cache);
   }
@@ -146,14 +146,14 @@ Strings bazel_command(const std::string& verb, const BuildRequest& request,
 
 BuildSystem bazel_system() {
   // It needs no file here, since Bazel also looks for its workspace in the folders above.
-  const auto find_sign = [](const fs::path& project) {
-    return Sign{first_file(project, {"MODULE.bazel", "WORKSPACE", "WORKSPACE.bazel"})};
+  const auto find_marker = [](const fs::path& project) {
+    return ProjectMarker{first_file(project, {"MODULE.bazel", "WORKSPACE", "WORKSPACE.bazel"})};
   };
   return {.name = "bazel",
           .build = build_with_bazel,
           .output = BuildSystem::Output::sandbox,
           .suite = "bazel",
-          .find_sign = find_sign};
+          .find_marker = find_marker};
 }
 
 }  // namespace cudaci

@@ -1,17 +1,21 @@
+#include "builders/build.hpp"
+
 #include <ranges>
 
 #include "base/os/log.hpp"
 #include "base/text/units.hpp"
+#include "builders/after_build.hpp"
 #include "builders/build_area.hpp"
-#include "builders/build_system.hpp"
 #include "builders/final_facts.hpp"
+#include "builders/kernel_images.hpp"
 #include "builders/python_setup.hpp"
 #include "builders/rebuild.hpp"
 #include "builders/shard.hpp"
 #include "builders/stub_copies.hpp"
-#include "compiler/protocol.hpp"
-#include "launcher/kept_objects.hpp"
-#include "project/build_folder.hpp"
+#include "compiler_cache/lookup/kept_objects.hpp"
+#include "compiler_cache/upkeep/cache_folder.hpp"
+#include "launcher/protocol/protocol.hpp"
+#include "project/build_record.hpp"
 #include "project/git.hpp"
 #include "project/outside_cuda.hpp"
 #include "project/project_files.hpp"
@@ -98,8 +102,9 @@ void warn_of_outside_cuda(const BuildRunner& runner, const Products& output,
   std::erase_if(binaries, [&](const auto& path) {
     return output.provenance && !output.provenance->written.contains(path);
   });
-  append(binaries,
-         binaries_in_wheels(runner.request.is_verified ? Paths() : output.wheels, scratch.path()));
+  if (!runner.request.is_verified) {
+    append(binaries, binaries_in_wheels(output.wheels, scratch.path()));
+  }
   warn_of_outside_libraries(binaries, runner.toolchain);
 }
 
@@ -130,16 +135,15 @@ void tell_of_cache(const Products& output, fs::file_time_type started) {
 }
 
 Error out_of_time(const OutOfTime& stop, const BuildRequest& request, const Compiles& compiles,
-                  bool has_cache) {
-  const auto done = std::ranges::count_if(compiles, [](const auto& each) {
-    return each.outcome <= CompileEvent::Outcome::miss && !each.failed;
-  });
+                  const CompilerCache& cache) {
+  const auto done = std::ranges::count_if(
+      compiles, [](const auto& each) { return each.is_cached() && !each.failed; });
   const std::string progress = stop.what();
   return failure(
              fmt::format("the build reached its time limit of {}{}, with {} compile{} in the cache",
                          format_duration(request.options.time_limit),
                          progress.empty() ? "" : " at " + progress, done, done == 1 ? "" : "s"),
-             has_cache
+             cache.is_on()
                  ? "run it again, and it goes on from there; build.shard shares it between machines"
                  : "without the compiler cache, the next run starts over")
       .because(Cause::time_limit);
@@ -237,15 +241,15 @@ void build_whole(const BuildSystem& system, BuildRunner runner, const fs::path& 
       units.end()) {
     refuse_other_releases_libraries(compiles, runner.toolchain);
   }
-  launcher::KeptObjects(runner.layout()).remove_unused(rebuild.keys_in_use(), started);
+  KeptObjects(runner.layout()).remove_unused(rebuild.keys_in_use(), started);
   record_final_facts(runner, compiles);
 }
 
 }  // namespace
 
-Products build_project(const BuildSystem& system, const std::string& name,
-                       const BuildRequest& request, const Setup& setup, Annotations& annotations) {
-  Products output{.system = name,
+Products build_project(const BuildSystem& system, const BuildRequest& request, const Setup& setup,
+                       Annotations& annotations) {
+  Products output{.system = system.name,
                   .project = request.project,
                   .folder = request.folder,
                   .commit = head_commit(request.project),
@@ -258,7 +262,7 @@ Products build_project(const BuildSystem& system, const std::string& name,
     copy_cache_entries(request.shard_caches, setup.cache.folder);
   }
   BuildHistory history(setup.cache, output,
-                       name + request.options.preset + (output.is_quick ? " quick" : ""),
+                       system.name + request.options.preset + (output.is_quick ? " quick" : ""),
                        setup.toolchain, request.secrets);
   const TemporaryFolder scratch;
   const fs::path compile_log = scratch.path() / "compiles";
@@ -282,7 +286,7 @@ Products build_project(const BuildSystem& system, const std::string& name,
     }
   } catch (const OutOfTime& stop) {
     hand_on_share(request, setup.cache, started);
-    throw out_of_time(stop, request, read_compile_log(compile_log), setup.cache.is_on());
+    throw out_of_time(stop, request, read_compile_log(compile_log), setup.cache);
   } catch (const Error&) {
     hand_on_share(request, setup.cache, started);
     throw;
@@ -301,8 +305,8 @@ Products build_project(const BuildSystem& system, const std::string& name,
   return output;
 }
 
-Products find_earlier_build(const BuildSystem& system, const std::string& name,
-                            const BuildRequest& request, const Setup& setup) {
+Products find_earlier_build(const BuildSystem& system, const BuildRequest& request,
+                            const Setup& setup) {
   const fs::path& folder = request.folder;
   const std::string commit = head_commit(request.project);
   if (auto recorded = read_build_record(folder)) {
@@ -320,7 +324,8 @@ Products find_earlier_build(const BuildSystem& system, const std::string& name,
     }
     return *recorded;
   }
-  Products output{.system = name, .project = request.project, .folder = folder, .commit = commit};
+  Products output{
+      .system = system.name, .project = request.project, .folder = folder, .commit = commit};
   output.binaries = binaries_among(system.output == Output::anywhere ? untracked_files(request)
                                                                      : project_files(folder));
   if (output.binaries.empty() && !request.options.jit) {

@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "compiler/compile_log.hpp"
+#include "launcher/protocol/compile_log.hpp"
 #include "model/build_layout.hpp"
 #include "model/provenance.hpp"
 

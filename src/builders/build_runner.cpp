@@ -2,10 +2,13 @@
 
 #include "base/os/log.hpp"
 #include "base/os/parallel.hpp"
+#include "base/os/resources.hpp"
 #include "base/os/system.hpp"
 #include "base/text/line_splitter.hpp"
 #include "base/text/units.hpp"
 #include "builders/diagnostics.hpp"
+#include "builders/failure_cause.hpp"
+#include "model/placeholders.hpp"
 #include "project/project_files.hpp"
 
 namespace cudaci {
@@ -138,7 +141,9 @@ bool only_changes_its_shell(const std::string& script) {
   for (std::size_t i = 0; i < script.size(); ++i) {
     const bool opens = script[i] == '(' && (depth > 0 || (i > 0 && script[i - 1] == '$'));
     depth += static_cast<int>(opens);
-    outside += depth == 0 ? script.substr(i, 1) : "";
+    if (depth == 0) {
+      outside += script[i];
+    }
     depth -= static_cast<int>(depth > 0 && script[i] == ')');
   }
   const Strings words = split_shell_words(outside).value_or(Strings());

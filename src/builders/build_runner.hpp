@@ -100,15 +100,4 @@ struct BuildRunner {
 /// Whether a command, such as `export A=1` or `cd src`, does nothing that outlives its shell.
 bool only_changes_its_shell(const std::string& script);
 
-/// Compiles each item of `verify.kernels` to a file that the driver can load.
-void build_kernel_images(const BuildRunner& runner, Products& output);
-
-/// Runs `build.after`, and makes the products what it leaves.
-void run_after_build(const BuildRunner& runner, Products& output);
-
-/// `bazel VERB` with the flags for the toolchain and the remote services. The build and the tests
-/// must get the same ones, or Bazel would build again.
-Strings bazel_command(const std::string& verb, const BuildRequest& request,
-                      const Toolchain& toolchain, const Environment& environment);
-
 }  // namespace cudaci

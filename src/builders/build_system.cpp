@@ -1,5 +1,13 @@
 #include "builders/build_system.hpp"
 
+#include "builders/bazel.hpp"
+#include "builders/cmake.hpp"
+#include "builders/cmake_tools.hpp"
+#include "builders/command.hpp"
+#include "builders/make.hpp"
+#include "builders/meson.hpp"
+#include "builders/pip.hpp"
+
 namespace cudaci {
 
 const std::vector<BuildSystem>& all_build_systems() {
@@ -29,13 +37,14 @@ std::string first_file(const fs::path& project, const Strings& names) {
 std::pair<const BuildSystem*, std::string> detect_build_system(const fs::path& project) {
   std::pair<const BuildSystem*, std::string> weak;
   for (const auto& system : all_build_systems()) {
-    const Sign sign = system.find_sign != nullptr ? system.find_sign(project)
-                                                  : Sign{first_file(project, system.files)};
-    if (!sign.file.empty() && !sign.is_weak) {
-      return {&system, sign.file};
+    const ProjectMarker marker = system.find_marker != nullptr
+                                     ? system.find_marker(project)
+                                     : ProjectMarker{first_file(project, system.files)};
+    if (!marker.file.empty() && !marker.is_weak) {
+      return {&system, marker.file};
     }
-    if (!sign.file.empty()) {
-      weak = {&system, sign.file};
+    if (!marker.file.empty()) {
+      weak = {&system, marker.file};
     }
   }
   return weak;

@@ -6,7 +6,7 @@
 namespace cudaci {
 
 /// The file by which a project is taken for one of a build system.
-struct Sign {
+struct ProjectMarker {
   std::string file;
   /// It counts only where no other system finds one.
   bool is_weak = false;
@@ -20,15 +20,12 @@ struct BuildSystem {
   std::string name;
   /// Adds the binaries or the wheels to `products`.
   void (*build)(const BuildRunner& runner, Products& products);
-  /// A project needs one of these files. Unless there is a `find_sign`, each is a sign too.
+  /// A project needs one of these files. Unless there is a `find_marker`, each is a marker too.
   Strings files;
   Output output = Output::build_folder;
   /// Its own kind of tests, from the table of suites.
   std::string suite = "none";
-  /// Its name in reports where the user did not name it, if that is another.
-  std::string family;
-
-  Sign (*find_sign)(const fs::path& project) = nullptr;
+  ProjectMarker (*find_marker)(const fs::path& project) = nullptr;
   /// Refuses a machine that lacks its program.
   void (*check_machine)(const Environment& environment) = nullptr;
   /// The programs that it starts, of those that cuda-ci can supply.
@@ -51,24 +48,5 @@ std::string first_file(const fs::path& project, const Strings& names);
 /// What a system starts, which may be null, and what the user's own commands name.
 ToolNeeds tools_for_build(const BuildSystem* system, const BuildOptions& options,
                           const Environment& environment);
-/// CMake, as new as the project's top file and the presets in use ask.
-ToolNeeds cmake_tools(const BuildOptions& options, const Environment& environment);
-
-// The rows of the table, each in a file of its own.
-BuildSystem pip_system();
-BuildSystem cmake_system();
-BuildSystem bazel_system();
-BuildSystem meson_system();
-BuildSystem make_system();
-BuildSystem command_system();
-
-/// The build stage. `name` is the system's in reports. Compilers' messages are added to
-/// `annotations`, also when it throws.
-Products build_project(const BuildSystem& system, const std::string& name,
-                       const BuildRequest& request, const Setup& setup, Annotations& annotations);
-
-/// For verifying alone: what an earlier build left, whether cuda-ci or the user ran it.
-Products find_earlier_build(const BuildSystem& system, const std::string& name,
-                            const BuildRequest& request, const Setup& setup);
 
 }  // namespace cudaci

@@ -1,8 +1,10 @@
+#include "builders/cmake.hpp"
+
 #include "base/os/log.hpp"
-#include "builders/build_system.hpp"
 #include "builders/cmake_presets.hpp"
-#include "compiler/fat_binary.hpp"
-#include "project/build_folder.hpp"
+#include "builders/cmake_tools.hpp"
+#include "device_code/fat_binary.hpp"
+#include "project/cmake_folder.hpp"
 #include "project/project_files.hpp"
 
 namespace cudaci {

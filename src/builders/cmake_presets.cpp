@@ -2,6 +2,7 @@
 
 #include "base/formats/json.hpp"
 #include "base/os/files.hpp"
+#include "base/text/suggest.hpp"
 
 namespace cudaci {
 namespace {

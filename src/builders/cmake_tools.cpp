@@ -1,3 +1,5 @@
+#include "builders/cmake_tools.hpp"
+
 #include "base/formats/json.hpp"
 #include "builders/build_system.hpp"
 #include "builders/cmake_presets.hpp"

@@ -10,7 +10,7 @@ std::string setting_in(const fs::path& description, const std::string& name) {
   return std::string(before_any(after(text_of(description), "\n" + name + "="), "\n"));
 }
 
-/// Only CMake 3.27 and later describe that step. Before, a patch in the project is the only sign.
+/// Only CMake 3.27 and later describe that step. Before, a patch in the project is the only marker.
 bool may_be_patched(const fs::path& stamps, const BuildRequest& request) {
   for (const auto& file : list_folder(stamps)) {
     if (file.native().ends_with("-patch-info.txt")) {

@@ -1,3 +1,5 @@
+#include "builders/failure_cause.hpp"
+
 #include "base/os/files.hpp"
 #include "builders/diagnostics.hpp"
 #include "model/catalog.hpp"
@@ -84,7 +86,9 @@ void FailureCause::read(std::string_view whole_line) {
     m_awaits_cmake_text = whole_line.starts_with("  ") && !line.starts_with("Call Stack") &&
                           !line.starts_with("--") && !line.starts_with("CMake ") &&
                           m_error.size() < k_longest_error;
-    m_error += m_awaits_cmake_text ? " " + std::string(line.substr(0, k_longest_error)) : "";
+    if (m_awaits_cmake_text) {
+      m_error += " " + std::string(line.substr(0, k_longest_error));
+    }
   } else if (m_error.empty()) {
     const std::string_view word = before_any(line, ": ");
     const bool is_exception = m_in_traceback && line.substr(word.size()).starts_with(':') &&

@@ -2,17 +2,17 @@
 
 #include <unordered_set>
 
-#include "compiler/protocol.hpp"
-#include "launcher/compile_call.hpp"
-#include "launcher/fact_checks.hpp"
-#include "launcher/kept_objects.hpp"
+#include "compiler_cache/lookup/fact_checks.hpp"
+#include "compiler_cache/lookup/kept_objects.hpp"
+#include "compiler_command/compile_call.hpp"
+#include "launcher/protocol/protocol.hpp"
 #include "project/project_files.hpp"
 
 namespace cudaci {
 namespace {
 
 bool may_be_compiled(const fs::path& path) {
-  return launcher::is_source(path) ||
+  return is_source(path) ||
          is_one_of(path.extension().native(),
                    {".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".inc", ".ipp", ".tpp", ".def"});
 }
@@ -20,7 +20,7 @@ bool may_be_compiled(const fs::path& path) {
 }  // namespace
 
 void record_final_facts(const BuildRunner& runner, const Compiles& compiles) {
-  const launcher::KeptObjects kept(runner.layout());
+  const KeptObjects kept(runner.layout());
   std::unordered_set<std::string> read;
   std::unordered_set<std::string> sought;
   bool has_unknown_inputs = false;
@@ -52,7 +52,7 @@ void record_final_facts(const BuildRunner& runner, const Compiles& compiles) {
       }
     }
   }
-  launcher::IncludeFacts facts;
+  IncludeFacts facts;
   for (const auto& path : read) {
     if (is_file(path)) {
       facts.read.emplace_back(path);
@@ -70,7 +70,7 @@ void record_final_facts(const BuildRunner& runner, const Compiles& compiles) {
 }
 
 void refuse_edited_build(const BuildLayout& layout, const Environment& build_environment) {
-  const auto facts = launcher::IncludeFacts::unpack(text_of(layout.final_facts()));
+  const auto facts = IncludeFacts::unpack(text_of(layout.final_facts()));
   if (facts && !still_hold(*facts, {}, build_environment.get(k_memos_variable))) {
     throw failure(fmt::format("the build in {} is stale: a source or a header has changed since",
                               layout.folder.string()),

@@ -1,7 +1,8 @@
+#include "builders/kernel_images.hpp"
+
 #include "base/os/fingerprint.hpp"
 #include "base/os/parallel.hpp"
-#include "builders/build_runner.hpp"
-#include "compiler/depfile.hpp"
+#include "preprocessor/depfile.hpp"
 
 namespace cudaci {
 namespace {

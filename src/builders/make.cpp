@@ -1,5 +1,6 @@
+#include "builders/make.hpp"
+
 #include "builders/build_area.hpp"
-#include "builders/build_system.hpp"
 #include "project/project_files.hpp"
 
 namespace cudaci {
@@ -20,7 +21,7 @@ BuildSystem make_system() {
           .build = build_with_make,
           .files = {"GNUmakefile", "makefile", "Makefile"},
           .output = BuildSystem::Output::anywhere,
-          .family = "command",
+
           .tools = [](const BuildOptions&, const Environment&) { return ToolNeeds{.make = true}; }};
 }
 

@@ -1,5 +1,6 @@
+#include "builders/meson.hpp"
+
 #include "builders/build_area.hpp"
-#include "builders/build_system.hpp"
 #include "project/project_files.hpp"
 
 namespace cudaci {
@@ -29,7 +30,7 @@ BuildSystem meson_system() {
       .build = build_with_meson,
       .files = {"meson.build"},
       .output = BuildSystem::Output::anywhere,
-      .family = "command",
+
       .tools = [](const BuildOptions&, const Environment&) { return ToolNeeds{.ninja = true}; }};
 }
 

@@ -1,5 +1,9 @@
-#include "builders/build_system.hpp"
+#include "builders/pip.hpp"
+
+#include "base/formats/json.hpp"
+#include "base/formats/toml.hpp"
 #include "builders/python_setup.hpp"
+#include "model/named_projects.hpp"
 #include "project/python_project.hpp"
 
 namespace cudaci {
@@ -95,8 +99,10 @@ Variables fresh_build_folders(const BuildRunner& runner) {
   if (!runner.environment.has("SKBUILD_BUILD_DIR")) {
     variables["SKBUILD_BUILD_DIR"] = scratch / "scikit-build";
   }
-  if (!runner.environment.has("NVTE_CMAKE_BUILD_DIR")) {
-    variables["NVTE_CMAKE_BUILD_DIR"] = scratch / "transformer-engine";
+  for (const auto& project : named_projects()) {
+    if (!project.build_folder.empty() && !runner.environment.has(project.build_folder)) {
+      variables[project.build_folder] = scratch / project.name;
+    }
   }
   return variables;
 }
@@ -133,10 +139,10 @@ void build_with_pip(const BuildRunner& runner, Products& output) {
   }
 }
 
-Sign find_pip_sign(const fs::path& project) {
-  const std::string pyproject = text_of(project / "pyproject.toml");
-  if (contains(pyproject, "scikit_build_core") || contains(pyproject, "mesonpy") ||
-      contains(pyproject, "py_build_cmake")) {
+ProjectMarker find_pip_marker(const fs::path& project) {
+  const Json pyproject = read_toml_file(project / "pyproject.toml");
+  const std::string backend = text_member(member(pyproject, "build-system"), "build-backend");
+  if (starts_with_any(backend, {"scikit_build_core", "mesonpy", "py_build_cmake"})) {
     return {"pyproject.toml"};
   }
   // A setup.py that only drives Bazel, as JAX's does, builds no kernel itself.
@@ -145,8 +151,8 @@ Sign find_pip_sign(const fs::path& project) {
     return {"setup.py"};
   }
   // Many C++ projects have a pyproject.toml only for their linters or helper scripts.
-  const bool is_package = contains(pyproject, "[build-system]") || contains(pyproject, "[project]");
-  return {is_package ? "pyproject.toml" : "", true};
+  const bool is_package = pyproject.contains("build-system") || pyproject.contains("project");
+  return {.file = is_package ? "pyproject.toml" : "", .is_weak = true};
 }
 
 }  // namespace
@@ -157,7 +163,7 @@ BuildSystem pip_system() {
           .files = {"pyproject.toml", "setup.py"},
           .output = BuildSystem::Output::wheels,
           .suite = "pytest",
-          .find_sign = find_pip_sign,
+          .find_marker = find_pip_marker,
           .prepare = prepare_python};
 }
 

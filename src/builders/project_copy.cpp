@@ -1,6 +1,6 @@
 #include "builders/project_copy.hpp"
 
-#include "base/os/elf.hpp"
+#include "base/os/files.hpp"
 #include "base/text/units.hpp"
 #include "builders/build_area.hpp"
 #include "builders/build_ledger.hpp"

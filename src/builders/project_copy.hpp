@@ -2,7 +2,7 @@
 
 #include "base/os/guardian.hpp"
 #include "builders/build_runner.hpp"
-#include "compiler/deferral.hpp"
+#include "launcher/protocol/deferral.hpp"
 
 /// A shard runs the build in a copy of the project, which it throws away.
 namespace cudaci {

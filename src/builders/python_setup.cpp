@@ -1,7 +1,8 @@
 #include "builders/python_setup.hpp"
 
 #include "base/os/log.hpp"
-#include "compiler/protocol.hpp"
+#include "launcher/protocol/protocol.hpp"
+#include "model/named_projects.hpp"
 #include "packages/metadata.hpp"
 #include "project/python_project.hpp"
 
@@ -110,8 +111,11 @@ void install_requirements(const BuildRunner& runner, const Strings& requirements
   Strings lacking;
   for (const auto& requirement : unmet_requirements(requirements, python)) {
     const auto installed = python.wheels().find(required_package(requirement));
+    const auto is_its_framework = [&](const NamedProject& project) {
+      return has(project.frameworks, installed->first);
+    };
     if (installed != python.wheels().end() &&
-        is_one_of(installed->first, {"torch", "jax", "jaxlib", "tensorflow"})) {
+        std::ranges::any_of(named_projects(), is_its_framework)) {
       log::warn("the project asks for {}, and is built with the installed {}", requirement,
                 installed->second.version.text());
     } else {

@@ -2,16 +2,16 @@
 
 #include <ranges>
 
-#include "base/os/elf.hpp"
+#include "base/os/files.hpp"
 #include "base/os/fingerprint.hpp"
 #include "base/os/log.hpp"
 #include "builders/build_area.hpp"
 #include "builders/downloads.hpp"
 #include "builders/outdating.hpp"
-#include "compiler/fat_binary.hpp"
-#include "compiler/protocol.hpp"
-#include "launcher/fact_checks.hpp"
-#include "launcher/kept_objects.hpp"
+#include "compiler_cache/lookup/fact_checks.hpp"
+#include "compiler_cache/lookup/kept_objects.hpp"
+#include "device_code/fat_binary.hpp"
+#include "launcher/protocol/protocol.hpp"
 #include "project/project_files.hpp"
 
 namespace cudaci {
@@ -156,7 +156,8 @@ bool Rebuild::may_have_used_stale_files() const {
 bool Rebuild::may_have_tripped_over_earlier_files(const Error& problem) const {
   const auto has_failed = [&](const CompileEvent& event) {
     // A trial link's folder is gone by now.
-return event.failed || (event.is_link() && is_folder(fs::path(event.output).parent_path()) && !is_written_since(event.output, m_started));
+    return event.failed || (event.is_link() && is_folder(fs::path(event.output).parent_path()) &&
+                            !is_written_since(event.output, m_started));
   };
   return problem.cause() != Cause::time_limit && problem.cause() != Cause::stub_called &&
          std::ranges::none_of(m_compiles, has_failed) &&
@@ -386,7 +387,7 @@ std::optional<bool> Rebuild::facts_hold(const Output& output) const {
   if (output.unit.state == CompiledUnit::State::outdated && !output.source.empty()) {
     return false;
   }
-  const auto kept = launcher::KeptObjects(m_layout).facts_of(output.key);
+  const auto kept = KeptObjects(m_layout).facts_of(output.key);
   if (!kept || !kept->facts.unprovable.empty()) {
     return std::nullopt;
   }

@@ -6,9 +6,10 @@
 #include "base/os/log.hpp"
 #include "base/os/parallel.hpp"
 #include "builders/diagnostics.hpp"
+#include "builders/failure_cause.hpp"
 #include "builders/project_copy.hpp"
-#include "compiler/deferral.hpp"
-#include "compiler/protocol.hpp"
+#include "launcher/protocol/deferral.hpp"
+#include "launcher/protocol/protocol.hpp"
 
 namespace cudaci {
 namespace {
@@ -138,12 +139,13 @@ class ShareCompiler {
     }
   }
 
-  void judge(bool may_lack_inputs) const {
+  void judge(const std::string& listing_problem) const {
     if (m_failed.empty()) {
       return;
     }
     const std::string problem =
         fmt::format("{} did not compile: {}", m_failed[0], m_cause.first_error());
+    const bool may_lack_inputs = !listing_problem.empty() || m_runner.options().isolation;
     if (!may_lack_inputs) {
       throw failure(problem, m_cause.hint());
     }
@@ -184,7 +186,9 @@ Strings share_of(std::vector<Workload> all, const Shard& shard) {
   double known_weight = 0;
   for (const auto& work : all) {
     known_seconds += work.seconds;
-    known_weight += work.seconds > 0 ? guessed_weight(work) : 0;
+    if (work.seconds > 0) {
+      known_weight += guessed_weight(work);
+    }
   }
   for (auto& work : all) {
     if (work.seconds <= 0) {
@@ -273,7 +277,7 @@ std::string build_shard(const BuildSystem& system, const BuildRunner& unconfined
     const DeferredCompile compile = deferrals.read(share[i]);
     compiler.compile(compile, history.name_of(deferrals.outside_copy(compile.source)));
   });
-  compiler.judge(!listing.problem.empty() || runner.options().isolation);
+  compiler.judge(listing.problem);
   return fmt::format("shard {}/{} compiled {} of {} files into the cache", shard.index, shard.count,
                      share.size(), all.size());
 }

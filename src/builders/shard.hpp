@@ -1,7 +1,7 @@
 #pragma once
 
 #include "builders/build_system.hpp"
-#include "compiler_cache/build_history.hpp"
+#include "compiler_cache/upkeep/build_history.hpp"
 
 namespace cudaci {
 

@@ -1,5 +1,7 @@
-#include "bundle/bundle.hpp"
-#include "compiler/protocol.hpp"
+#include "bundle/bundle_reader.hpp"
+
+#include "base/archive/unpack.hpp"
+#include "launcher/protocol/protocol.hpp"
 #include "model/catalog.hpp"
 
 namespace cudaci {
@@ -71,7 +73,7 @@ Wanted with_their_libraries(const Strings& names) {
 
 }  // namespace
 
-Bundle Bundle::unpack(ByteSource& source, const fs::path& folder, std::uint64_t size_limit) {
+Bundle unpack_bundle(ByteSource& source, const fs::path& folder, std::uint64_t size_limit) {
   const TreeListing listing = unpack_tar(source, folder, size_limit);
   const Json manifest = read_manifest(folder);
   check_files(member(manifest, "files"), listing, folder);

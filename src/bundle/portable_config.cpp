@@ -1,3 +1,5 @@
+#include "bundle/portable_config.hpp"
+
 #include "base/formats/yaml.hpp"
 #include "base/os/log.hpp"
 #include "bundle/bundle.hpp"
@@ -29,11 +31,11 @@ Json without_secret_values(const YamlNode& node, const Secrets& secrets) {
 }
 
 /// Also those that a flag or a variable has overridden, and that were so never in force.
-bool find_secrets(const YamlNode& node, bool is_variable, Secrets& secrets) {
-  bool found = is_variable && is_secret(node.key, node.text);
+bool find_secrets(const YamlNode& node, std::string_view parent_key, Secrets& secrets) {
+  bool found = parent_key == "env" && is_secret(node.key, node.text);
   secrets.add(found ? node.text : "");
   for (const auto& child : node.children) {
-    found = find_secrets(child, node.key == "env", secrets) || found;
+    found = find_secrets(child, node.key, secrets) || found;
   }
   return found || secrets.occur_in(node.text);
 }
@@ -43,7 +45,7 @@ bool find_secrets(const YamlNode& node, bool is_variable, Secrets& secrets) {
 std::optional<std::string> config_without_secrets(const fs::path& config, Secrets secrets) {
   const YamlNode tree = read_yaml_file(config, config.parent_path());
   const std::string text = read_file(config);
-  if (!find_secrets(tree, false, secrets) && !secrets.occur_in(text)) {
+  if (!find_secrets(tree, "", secrets) && !secrets.occur_in(text)) {
     return std::nullopt;
   }
   return to_text(without_secret_values(tree, secrets));

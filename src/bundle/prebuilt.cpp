@@ -1,7 +1,12 @@
+#include "bundle/prebuilt.hpp"
+
+#include "base/archive/unpack.hpp"
+#include "base/text/percent_encoding.hpp"
 #include "base/text/units.hpp"
-#include "bundle/bundle.hpp"
+#include "bundle/bundle_reader.hpp"
 #include "toolchain/installer.hpp"
 #include "toolchain/sources/python_toolkit.hpp"
+#include "toolchain/sources/pytorch.hpp"
 
 namespace cudaci {
 namespace {
@@ -39,7 +44,7 @@ Bundle fetch_bundle(const DownloadRequest& request, const HttpClient& http,
     const std::uint64_t size = request.url.is_local() ? fs::file_size(request.url.local_path())
                                                       : http.size_of(request.url).value_or(k_gib);
     Download download(http, request);
-    Bundle bundle = Bundle::unpack(download, folder, unpacked_size_limit(size));
+    Bundle bundle = unpack_bundle(download, folder, unpacked_size_limit(size));
     download.skip_to_end();
     return bundle;
   } catch (const DamagedData& problem) {

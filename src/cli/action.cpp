@@ -1,11 +1,16 @@
+#include "cli/action.hpp"
+
 #include <cstdlib>
 
 #include "app/run.hpp"
 #include "cli/action_history.hpp"
 #include "cli/commands.hpp"
-#include "compiler_cache/actions_cache.hpp"
+#include "compiler_cache/upkeep/actions_cache.hpp"
+#include "compiler_cache/upkeep/jit_cache.hpp"
+#include "config/action_inputs.hpp"
 #include "project/git.hpp"
 #include "report/github.hpp"
+#include "report/terminal.hpp"
 
 namespace cudaci {
 namespace {
@@ -59,9 +64,9 @@ Strings cache_identity(const Plan& plan) {
 }
 
 /// Says what to restore. It installs nothing: each object's own key holds the exact toolchain.
-Variables prepare(const Plan& plan, bool uses_actions_cache) {
+Variables prepare(const Plan& plan) {
   const bool compiles = plan.stages.build || !plan.stages.verify || plan.settings.build.jit;
-  if (!uses_actions_cache || plan.is_prebuilt() || !compiles) {
+  if (plan.is_prebuilt() || !compiles) {
     return {};
   }
   replace_file(plan.cache_folder() / ".gitignore", "*\n");
@@ -119,7 +124,7 @@ class ActionStep {
         report.verifies = settings.stages.verify;
         if (!belongs_in_image(m_line, settings)) {
           const Plan plan(m_line, settings, settings.stages);
-          m_outputs = prepare(plan, m_uses_actions_cache);
+          m_outputs = m_uses_actions_cache ? prepare(plan) : Variables();
           m_outputs.merge(prepare_history(plan, cache_identity(plan)));
         }
       });

@@ -1,6 +1,6 @@
 #include "cli/action_history.hpp"
 
-#include "compiler_cache/actions_cache.hpp"
+#include "compiler_cache/upkeep/actions_cache.hpp"
 #include "project/git.hpp"
 
 namespace cudaci {
@@ -14,9 +14,9 @@ std::string base_commit(const Json& event, const fs::path& project,
       environment.get("GITHUB_REF").starts_with("refs/pull/") && checkout &&
       !checkout->commits.empty() && checkout->commits[0] == environment.get("GITHUB_SHA") &&
       checkout->commits[0] != text_member(member(member(event, "pull_request"), "head"), "sha");
+  const std::string merge_parent = is_merge ? checkout->parent : "";
   for (const auto& commit :
-       {is_merge ? checkout->parent : "",
-        text_member(member(member(event, "pull_request"), "base"), "sha"),
+       {merge_parent, text_member(member(member(event, "pull_request"), "base"), "sha"),
         text_member(member(event, "merge_group"), "base_sha"), text_member(event, "before")}) {
     if (commit.find_first_not_of('0') != std::string::npos &&
         commit.find_first_not_of("0123456789abcdef") == std::string::npos) {

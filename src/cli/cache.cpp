@@ -1,8 +1,13 @@
+#include "cli/cache.hpp"
+
 #include "app/plan.hpp"
 #include "base/os/log.hpp"
 #include "base/os/system.hpp"
+#include "base/text/suggest.hpp"
 #include "base/text/units.hpp"
 #include "cli/commands.hpp"
+#include "compiler_cache/upkeep/cache_folder.hpp"
+#include "store/upkeep.hpp"
 
 namespace cudaci {
 namespace {
@@ -17,17 +22,18 @@ void prune(const Store& store, std::uint64_t limit) {
   }
 }
 
-void show(const Store& store, const fs::path& compiler_cache, bool as_json) {
+void show_as_json(const Store& store, const fs::path& compiler_cache) {
+  print(to_text({{"store", store.root()},
+                 {"store-size", entries_size(store)},
+                 {"entries", store.entries()},
+                 {"cache-dir", compiler_cache},
+                 {"cache-size", disk_usage({compiler_cache})}}) +
+        "\n");
+}
+
+void show(const Store& store, const fs::path& compiler_cache) {
   const std::uint64_t toolchains = entries_size(store);
   const std::uint64_t compiled = disk_usage({compiler_cache});
-  if (as_json) {
-    return print(to_text({{"store", store.root()},
-                          {"store-size", toolchains},
-                          {"entries", store.entries()},
-                          {"cache-dir", compiler_cache},
-                          {"cache-size", compiled}}) +
-                 "\n");
-  }
   std::string text =
       fmt::format("Store: {} in {}\n", format_size(toolchains), store.root().string());
   for (const auto& entry : store.entries()) {
@@ -62,7 +68,11 @@ int command_cache(const CommandLine& line) {
       trim_compiler_cache({folder, plan.ccache()}, plan.settings.cache.size, 0, plan.environment);
     }
   }
-  show(plan.store, folder, plan.settings.json);
+  if (plan.settings.json) {
+    show_as_json(plan.store, folder);
+  } else {
+    show(plan.store, folder);
+  }
   return 0;
 }
 

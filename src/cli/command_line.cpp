@@ -4,6 +4,7 @@
 #define CXXOPTS_NO_REGEX
 #include <cxxopts.hpp>
 
+#include "base/text/suggest.hpp"
 #include "cli/command_line.hpp"
 
 namespace cudaci {

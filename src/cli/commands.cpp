@@ -1,13 +1,31 @@
 #include "cli/commands.hpp"
 
+#include "base/os/bugs.hpp"
 #include "base/os/guardian.hpp"
 #include "base/os/log.hpp"
+#include "base/os/process_tree.hpp"
 #include "base/os/system.hpp"
+#include "base/text/suggest.hpp"
 #include "build_info.hpp"
 #include "bundle/bundle.hpp"
+#include "cli/action.hpp"
+#include "cli/cache.hpp"
+#include "cli/completions.hpp"
+#include "cli/diff.hpp"
+#include "cli/doctor.hpp"
+#include "cli/env.hpp"
+#include "cli/exec.hpp"
+#include "cli/help.hpp"
+#include "cli/init.hpp"
+#include "cli/lock.hpp"
+#include "cli/stages.hpp"
+#include "config/reference.hpp"
 #include "gpu/devices.hpp"
+#include "gpu/trial_kernels.hpp"
 #include "report/report.hpp"
-#include "verify/kernels/steps.hpp"
+#include "report/troubleshooting.hpp"
+#include "verify/kernels/launch.hpp"
+#include "verify/suites/bazel_test_wrapper.hpp"
 
 namespace cudaci {
 namespace {
@@ -36,7 +54,7 @@ int run_gpu_helper(const Strings& arguments) {
     launch_trial_kernel(arguments.at(2));
   }
   if (arguments.at(1) == "kernel") {
-    launch_planned_kernel({arguments.at(2)}, arguments.size() > 3);
+    launch_planned_kernel({arguments.at(2)}, arguments.size() > 3 ? Guards::off : Guards::on);
   }
   return 0;
 }

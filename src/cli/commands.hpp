@@ -20,17 +20,4 @@ const std::vector<CommandEntry>& all_commands();
 /// Everything that main does.
 int run_cuda_ci(const Strings& arguments);
 
-int command_stages(const CommandLine& line);
-int command_env(const CommandLine& line);
-int command_exec(const CommandLine& line);
-int command_lock(const CommandLine& line);
-int command_diff(const CommandLine& line);
-int command_doctor(const CommandLine& line);
-int command_gpu_self_test(const CommandLine& line);
-int command_cache(const CommandLine& line);
-int command_init(const CommandLine& line);
-int command_completions(const CommandLine& line);
-int command_help(const CommandLine& line);
-int command_action(const CommandLine& line);
-
 }  // namespace cudaci

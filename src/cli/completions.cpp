@@ -1,3 +1,5 @@
+#include "cli/completions.hpp"
+
 #include "base/os/system.hpp"
 #include "cli/commands.hpp"
 

@@ -1,11 +1,16 @@
+#include "cli/diff.hpp"
+
 #include "app/plan.hpp"
 #include "base/os/system.hpp"
+#include "bundle/prebuilt.hpp"
 #include "cli/commands.hpp"
-#include "compiler/fat_binary.hpp"
+#include "device_code/fat_binary.hpp"
 #include "project/project_files.hpp"
+#include "report/kernel_changes.hpp"
 #include "report/report.hpp"
 #include "toolchain/tools.hpp"
 #include "verify/changes/comparison.hpp"
+#include "verify/changes/instruction_diff.hpp"
 
 namespace cudaci {
 namespace {

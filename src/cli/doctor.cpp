@@ -1,9 +1,16 @@
+#include "cli/doctor.hpp"
+
 #include "app/plan.hpp"
+#include "app/requests.hpp"
+#include "base/os/resources.hpp"
 #include "base/text/units.hpp"
 #include "builders/python_setup.hpp"
 #include "cli/commands.hpp"
-#include "compiler/protocol.hpp"
+#include "cli/gpu_self_test.hpp"
+#include "launcher/protocol/protocol.hpp"
 #include "machine/parallelism.hpp"
+#include "store/upkeep.hpp"
+#include "toolchain/glibc_patch.hpp"
 #include "toolchain/installer.hpp"
 #include "toolchain/requirements.hpp"
 
@@ -123,9 +130,12 @@ void examine_missing_toolchain(const Plan& plan, const Resolution& resolution, F
       {"compiler", State::note, fmt::format("{} will be supplied, since {}", set, lack)});
 }
 
-void examine_toolchain(Plan& plan, bool reinstall, Findings& findings) {
+enum class StoreState : std::uint8_t { whole, was_damaged };
+
+void examine_toolchain(Plan& plan, StoreState state, Findings& findings) {
   const ToolchainRequest asked = toolchain_request(plan);
-  if (const auto request = packages_request(plan); request && !reinstall && asked.source.installs) {
+  if (const auto request = packages_request(plan);
+      request && state == StoreState::whole && asked.source.installs) {
     const Resolution resolution = plan.resolver.resolve(*request);
     // With PyTorch's wheels, the root is another than the resolution's own.
     const bool has_compiler =
@@ -143,7 +153,7 @@ void examine_toolchain(Plan& plan, bool reinstall, Findings& findings) {
   findings.push_back({"toolchain", State::ok,
                       fmt::format("CUDA {} from {}, in {}: {}", toolkit.cuda_version.text(),
                                   toolkit.source, toolkit.root.string(), join(components, ", "))});
-  if (const Strings mended = mended_functions(toolkit.root); !mended.empty()) {
+  if (const Strings mended = patched_functions(toolkit.root); !mended.empty()) {
     findings.push_back(
         {"glibc", State::ok,
          fmt::format(
@@ -180,7 +190,7 @@ int command_doctor(const CommandLine& line) {
   const bool was_damaged = examine_store(plan.store, findings);
   ExitCode status = ExitCode::success;
   try {
-    examine_toolchain(plan, was_damaged, findings);
+    examine_toolchain(plan, was_damaged ? StoreState::was_damaged : StoreState::whole, findings);
   } catch (const Error& problem) {
     findings.push_back({"toolchain", State::problem, problem.what(), problem.hint()});
     status = problem.code();

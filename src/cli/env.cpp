@@ -1,13 +1,18 @@
+#include "cli/env.hpp"
+
 #include "app/run.hpp"
 #include "base/os/system.hpp"
+#include "base/text/suggest.hpp"
 #include "cli/commands.hpp"
+#include "report/json_report.hpp"
 
 namespace cudaci {
 namespace {
 
 std::string fish_assignment(const std::string& name, const std::string& value) {
   std::string text = "set -gx " + name;
-  for (const auto& item : name == "PATH" ? split(value, ":") : Strings{value}) {
+  const Strings items = name == "PATH" ? split(value, ":") : Strings{value};
+  for (const auto& item : items) {
     text += " '" + replace_all(replace_all(item, "\\", "\\\\"), "'", "\\'") + "'";
   }
   return text + ";\n";

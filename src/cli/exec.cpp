@@ -1,4 +1,7 @@
+#include "cli/exec.hpp"
+
 #include "app/run.hpp"
+#include "base/os/process_tree.hpp"
 #include "cli/commands.hpp"
 
 namespace cudaci {

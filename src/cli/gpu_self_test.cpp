@@ -1,10 +1,14 @@
+#include "cli/gpu_self_test.hpp"
+
 #include "app/plan.hpp"
+#include "app/requests.hpp"
 #include "base/os/system.hpp"
 #include "build_info.hpp"
 #include "cli/commands.hpp"
-#include "compiler/protocol.hpp"
+#include "launcher/protocol/protocol.hpp"
 #include "report/report.hpp"
 #include "toolchain/tools.hpp"
+#include "verify/self_test.hpp"
 
 namespace cudaci {
 namespace {

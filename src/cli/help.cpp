@@ -1,3 +1,5 @@
+#include "cli/help.hpp"
+
 #include "base/os/system.hpp"
 #include "cli/commands.hpp"
 

@@ -1,8 +1,10 @@
+#include "cli/init.hpp"
+
 #include "app/plan.hpp"
 #include "base/os/log.hpp"
 #include "build_info.hpp"
 #include "cli/commands.hpp"
-#include "compiler/protocol.hpp"
+#include "launcher/protocol/protocol.hpp"
 #include "project/project_survey.hpp"
 
 namespace cudaci {

@@ -1,9 +1,13 @@
+#include "cli/lock.hpp"
+
 #include "app/plan.hpp"
+#include "app/requests.hpp"
 #include "base/os/log.hpp"
 #include "base/os/parallel.hpp"
 #include "base/text/units.hpp"
 #include "cli/commands.hpp"
-#include "compiler/protocol.hpp"
+#include "launcher/protocol/protocol.hpp"
+#include "packages/shipped_host_tools.hpp"
 #include "toolchain/link_only.hpp"
 #include "toolchain/requirements.hpp"
 #include "toolchain/tools.hpp"
@@ -27,7 +31,9 @@ void mend_sanitizer(LockEntry& entry, Plan& plan) {
     for (const auto& package :
          plan.resolver.registries().replacements_for(Package(*pin), toolkit.cuda_version.first(2),
                                                      {std::string(after(name, "-")), host.glibc})) {
-      *pin = package.version == working.version ? package : *pin;
+      if (package.version == working.version) {
+        *pin = package;
+      }
     }
   }
 }
@@ -71,10 +77,12 @@ void lock_host_tools(const Plan& plan, LockFile& lock) {
   if (const auto major = plan.compilers.asked_gcc()) {
     compilers.push_back(fmt::format("gcc@{}", *major));
   }
-  for (const auto& entry : plan.compilers.asked_gcc() ? std::vector<LockEntry>() : lock.entries) {
-    for (const auto& [platform, resolution] : entry.platforms) {
-      compilers.push_back(
-          default_gcc(CompilerLimits::known_for(Version::of(resolution.cuda_version)), platform));
+  if (!plan.compilers.asked_gcc()) {
+    for (const auto& entry : lock.entries) {
+      for (const auto& [platform, resolution] : entry.platforms) {
+        compilers.push_back(
+            default_gcc(CompilerLimits::known_for(Version::of(resolution.cuda_version)), platform));
+      }
     }
   }
   for (const auto& [set, pins] : shipped_host_tools()) {

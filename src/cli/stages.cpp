@@ -1,3 +1,5 @@
+#include "cli/stages.hpp"
+
 #include "app/run.hpp"
 #include "cli/commands.hpp"
 

@@ -1,6 +1,8 @@
+#include "config/action_inputs.hpp"
+
 #include "base/formats/json.hpp"
 #include "base/os/log.hpp"
-#include "config/load.hpp"
+#include "base/text/suggest.hpp"
 #include "config/values.hpp"
 #include "model/catalog.hpp"
 

@@ -1,5 +1,8 @@
+#include "config/kernel_case.hpp"
+
 #include <cmath>
 
+#include "base/text/suggest.hpp"
 #include "config/values.hpp"
 
 namespace cudaci {
@@ -84,7 +87,8 @@ std::array<unsigned, 3> read_dimensions(const YamlNode& node, const Bindings& si
                                         const std::array<unsigned, 3>& limits) {
   // YAML splits [ceil_div(n, 16), 2] at both commas, so the items are joined again first.
   Strings texts;
-  for (const auto& item : node.is_list() ? node.children : std::vector{node}) {
+  const auto items = node.is_list() ? node.children : std::vector{node};
+  for (const auto& item : items) {
     texts.push_back(item.required_text());
   }
   const Strings expressions = split_outside_brackets(join(texts, ","));
@@ -156,14 +160,15 @@ KernelArgument read_argument(const YamlNode& node, const Bindings& sizes) {
                           .role = is_buffer ? roles.at(words[0]) : scalar,
                           .type = *type};
   long double count = 1;
-  for (const auto& extent :
-       is_buffer ? split_outside_brackets(after(declaration.substr(0, declaration.size() - 1), "["))
-                 : Strings()) {
-    argument.shape.push_back(count_of(node, extent, sizes, 1, k_largest_count));
-    count *= static_cast<long double>(argument.shape.back());
-    if (count > k_largest_count) {
-      throw node.error(fmt::format("the buffer '{}' is too big for any GPU", node.key),
-                       "try smaller sizes");
+  if (is_buffer) {
+    for (const auto& extent :
+         split_outside_brackets(after(declaration.substr(0, declaration.size() - 1), "["))) {
+      argument.shape.push_back(count_of(node, extent, sizes, 1, k_largest_count));
+      count *= static_cast<long double>(argument.shape.back());
+      if (count > k_largest_count) {
+        throw node.error(fmt::format("the buffer '{}' is too big for any GPU", node.key),
+                         "try smaller sizes");
+      }
     }
   }
   if (argument.role == out && !fill.empty()) {

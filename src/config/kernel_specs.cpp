@@ -1,3 +1,6 @@
+#include "config/kernel_specs.hpp"
+
+#include "config/kernel_case.hpp"
 #include "config/values.hpp"
 
 namespace cudaci {

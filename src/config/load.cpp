@@ -81,17 +81,19 @@ void apply_section(const YamlNode& section, const std::string& prefix,
       add_once(keys, std::string(before_any(option.key.substr(prefix.size()), ".")));
     }
   }
-  for (const auto& child : section.is_map() ? section.children : std::vector<YamlNode>()) {
-    const auto misplaced = std::ranges::find_if(all_keys, [&](const std::string& key) {
-      return key == child.key || after(key, ".") == child.key ||
-             replace_all(key, ".", "-") == child.key;
-    });
-    if (!has(keys, child.key) && misplaced != all_keys.end()) {
-      throw child.error(fmt::format("unknown key '{}' at this level", child.key),
-                        contains(*misplaced, ".")
-                            ? fmt::format("write '{}:' indented under '{}:'",
-                                          after(*misplaced, "."), before_any(*misplaced, "."))
-                            : "it belongs at the top level, without indentation");
+  if (section.is_map()) {
+    for (const auto& child : section.children) {
+      const auto misplaced = std::ranges::find_if(all_keys, [&](const std::string& key) {
+        return key == child.key || after(key, ".") == child.key ||
+               replace_all(key, ".", "-") == child.key;
+      });
+      if (!has(keys, child.key) && misplaced != all_keys.end()) {
+        throw child.error(fmt::format("unknown key '{}' at this level", child.key),
+                          contains(*misplaced, ".")
+                              ? fmt::format("write '{}:' indented under '{}:'",
+                                            after(*misplaced, "."), before_any(*misplaced, "."))
+                              : "it belongs at the top level, without indentation");
+      }
     }
   }
   section.require_keys_from(keys);

@@ -2,6 +2,7 @@
 
 #include "base/text/secrets.hpp"
 #include "config/option.hpp"
+#include "config/option_table.hpp"
 
 namespace cudaci {
 
@@ -26,17 +27,5 @@ Settings load_settings(const GivenValues& given, const Environment& start, const
 
 /// The variable in which action.yml passes all its inputs, as one JSON object.
 inline constexpr const char* k_inputs_variable = "CUDA_CI_INPUTS";
-
-/// An input of another CUDA action that ours takes too.
-struct InputAlias {
-  std::string name;
-  /// Our name for it; empty if it is ignored.
-  std::string option;
-};
-const std::vector<InputAlias>& input_aliases();
-
-/// The inputs under our own names. A step that uses another action's names gets that action's
-/// defaults: the math libraries, and set-up alone unless an input asks for a build or a check.
-GivenValues read_action_inputs(std::string_view json, const Options& options, Secrets& secrets);
 
 }  // namespace cudaci

@@ -32,24 +32,4 @@ struct Option {
 
 using Options = std::vector<Option>;
 
-/// The names in the stages' tables, which those options take.
-struct Choices {
-  Strings sources;
-  Strings build_systems;
-  Strings suites;
-};
-
-/// The option table. Each option writes into `settings`, and reads paths from the folder of
-/// `environment`. Both must outlive it.
-Options options_of(Settings& settings, const Choices& choices, const Environment& environment);
-
-// Texts that are generated from the option table.
-
-/// The JSON Schema of cuda-ci.yml.
-std::string config_schema(const Options& options);
-/// The `inputs:` block of action.yml.
-std::string action_inputs_block(const Options& options);
-/// docs/settings.md
-std::string settings_page(const Options& options);
-
 }  // namespace cudaci

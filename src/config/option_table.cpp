@@ -1,5 +1,8 @@
-#include "config/option.hpp"
+#include "config/option_table.hpp"
+
+#include "config/kernel_specs.hpp"
 #include "config/values.hpp"
+#include "config/verify_values.hpp"
 #include "model/catalog.hpp"
 
 namespace cudaci {

@@ -1,4 +1,7 @@
+#include "config/reference.hpp"
+
 #include "base/formats/json.hpp"
+#include "config/action_inputs.hpp"
 #include "config/load.hpp"
 
 namespace cudaci {

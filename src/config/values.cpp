@@ -1,5 +1,6 @@
 #include "config/values.hpp"
 
+#include "base/text/suggest.hpp"
 #include "base/text/units.hpp"
 
 namespace cudaci {
@@ -156,7 +157,8 @@ Strings read_arguments(const YamlNode& node) {
 
 Strings read_lines(const YamlNode& node) {
   Strings lines;
-  for (const auto& item : is_shell_bracket(node.text) ? std::vector{node} : node.items()) {
+  const auto items = is_shell_bracket(node.text) ? std::vector{node} : node.items();
+  for (const auto& item : items) {
     append(lines,
            node.is_list() ? Strings{item.required_text()} : split(item.required_text(), "\r\n"));
   }
@@ -186,7 +188,8 @@ Variables read_variables(const YamlNode& node) {
     return variables;
   }
   for (const auto& line : read_lines(tree)) {
-    for (const auto& assignment : tree.is_list() ? Strings{line} : split_assignments(line)) {
+    const Strings assignments = tree.is_list() ? Strings{line} : split_assignments(line);
+    for (const auto& assignment : assignments) {
       // The text is not repeated: it may be a secret that lost its name.
       if (!contains(assignment, "=")) {
         throw node.error("a variable has no '='", "write NAME=value, one a line");
@@ -208,7 +211,7 @@ YamlNode structured(const YamlNode& node) {
       !(starts_with_key || in_brackets || text.starts_with("- "))) {
     return node;
   }
-  return parse_yaml(node.text, node.origin, false);
+  return parse_yaml(node.text, node.origin, LineNumbers::left_out);
 }
 
 std::vector<YamlNode> one_or_many(const YamlNode& node) {

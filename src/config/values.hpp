@@ -38,16 +38,4 @@ YamlNode structured(const YamlNode& node);
 /// A list's items, or the value alone.
 std::vector<YamlNode> one_or_many(const YamlNode& node);
 
-// Readers for the settings under `verify` that have a structure of their own.
-
-void read_tests(const YamlNode& node, const Strings& suites, VerifyOptions& verify);
-std::vector<SanitizerOptions> read_sanitizers(const YamlNode& node);
-std::vector<ResourceBudget> read_budgets(const YamlNode& node);
-Shard read_shard(const YamlNode& node);
-
-std::vector<KernelSpec> read_kernel_specs(const YamlNode& node);
-
-/// The launches that an item of `verify.kernels` asks for: one for each choice of its sizes.
-std::vector<KernelCase> read_kernel_cases(const YamlNode& entry);
-
 }  // namespace cudaci

@@ -1,3 +1,5 @@
+#include "config/verify_values.hpp"
+
 #include "config/values.hpp"
 
 namespace cudaci {
@@ -76,9 +78,11 @@ std::vector<SanitizerOptions> read_sanitizers(const YamlNode& node) {
         settings.timeout = read_duration(item.at("timeout"));
       }
     }
-    for (const auto& word : (item.is_map() ? item.at("tool") : item).words()) {
+    const YamlNode& named = item.is_map() ? item.at("tool") : item;
+    for (const auto& word : named.words()) {
       const std::string choice = read_choice(word, choices);
-      for (const auto& tool : choice == "all" ? tools : Strings{choice}) {
+      const Strings chosen_tools = choice == "all" ? tools : Strings{choice};
+      for (const auto& tool : chosen_tools) {
         settings.tool = parse_name<SanitizerTool>(tool).value_or(SanitizerTool());
         std::erase_if(sanitizers,
                       [&](const auto& earlier) { return earlier.tool == settings.tool; });

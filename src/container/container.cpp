@@ -6,6 +6,7 @@
 #include "base/os/process.hpp"
 #include "base/os/system.hpp"
 #include "gpu/lease.hpp"
+#include "store/own_copy.hpp"
 
 namespace cudaci {
 namespace {

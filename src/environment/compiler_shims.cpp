@@ -1,6 +1,10 @@
+#include "environment/compiler_shims.hpp"
+
 #include "base/os/fingerprint.hpp"
-#include "compiler/protocol.hpp"
-#include "environment/setup.hpp"
+#include "compiler_cache/upkeep/remote_storage.hpp"
+#include "launcher/protocol/protocol.hpp"
+#include "model/named_projects.hpp"
+#include "store/launcher_image.hpp"
 
 namespace cudaci {
 namespace {
@@ -81,9 +85,14 @@ class CompilerShims {
     for (const char* name : {"CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER"}) {
       exports.set(name, exports.inherited().get(name));
     }
-    exports.set("NVTE_CCACHE_BIN", launcher());
-    exports.set("NVTE_USE_CCACHE", "1");
-    exports.set("TORCH_NO_COMPILER_WRAPPER", "1");
+    for (const auto& name : variables_for(&NamedProject::compiler_launcher)) {
+      exports.set(name, launcher());
+    }
+    for (const auto& project : named_projects()) {
+      for (const auto& [name, value] : project.with_launcher) {
+        exports.set(name, value);
+      }
+    }
     if (is_nvcc_bare()) {
       exports.set("PYTORCH_NVCC", shell_join({launcher(), m_toolchain.nvcc()}));
     }

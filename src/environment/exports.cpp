@@ -3,7 +3,8 @@
 #include "base/os/files.hpp"
 #include "base/os/fingerprint.hpp"
 #include "base/os/log.hpp"
-#include "compiler/protocol.hpp"
+#include "launcher/protocol/protocol.hpp"
+#include "model/named_projects.hpp"
 
 namespace cudaci {
 namespace {
@@ -27,7 +28,9 @@ void export_architectures(Exports& exports, const Toolchain& toolchain) {
   }
   exports.set("CUDAARCHS", cmake_architectures(toolchain.architectures));
   exports.set("TORCH_CUDA_ARCH_LIST", torch_architectures(toolchain.torch_architectures));
-  exports.set("NVTE_CUDA_ARCHS", plain_architectures(toolchain.architectures));
+  for (const auto& name : variables_for(&NamedProject::architectures)) {
+    exports.set(name, plain_architectures(toolchain.architectures));
+  }
   exports.set("NVCC_GENCODE", join(nvcc_gencode_flags(toolchain.architectures), " "));
 }
 
@@ -177,7 +180,7 @@ void export_python_libraries(Exports& exports, const Toolchain& toolchain,
 
 void export_parallelism(Exports& exports, const Parallelism& parallelism,
                         const Parallelism& asked) {
-  const auto set = [&](const char* name, unsigned value, unsigned setting) {
+  const auto set = [&](const std::string& name, unsigned value, unsigned setting) {
     if (setting > 0 || !exports.inherited().has(name)) {
       exports.set(name, std::to_string(value));
     }
@@ -185,20 +188,18 @@ void export_parallelism(Exports& exports, const Parallelism& parallelism,
   for (const char* name : {"MAX_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL"}) {
     set(name, parallelism.jobs, asked.jobs);
   }
-  for (const char* name : {"NVCC_THREADS", "NVTE_BUILD_THREADS_PER_JOB"}) {
+  for (const auto& name : variables_for(&NamedProject::nvcc_threads, {"NVCC_THREADS"})) {
     set(name, parallelism.nvcc_threads, asked.nvcc_threads);
   }
 }
 
 void export_jit_cache(Exports& exports, const fs::path& folder) {
   exports.set("CUDA_CI_JIT_CACHE", folder);
-  const Variables folders{{"TORCH_EXTENSIONS_DIR", "torch"},
-                          {"TRITON_CACHE_DIR", "triton"},
-                          {"TILELANG_CACHE_DIR", "tilelang"},
-                          {"CUPY_CACHE_DIR", "cupy"},
-                          {"CUDA_CACHE_PATH", "driver"}};
-  for (const auto& [name, part] : folders) {
-    exports.set_unless_given(name, folder / part);
+  exports.set_unless_given("CUDA_CACHE_PATH", folder / "driver");
+  for (const auto& project : named_projects()) {
+    if (!project.jit_cache.empty()) {
+      exports.set_unless_given(project.jit_cache, folder / project.name);
+    }
   }
 }
 

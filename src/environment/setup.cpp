@@ -4,8 +4,11 @@
 #include "base/os/fingerprint.hpp"
 #include "base/os/log.hpp"
 #include "base/os/parallel.hpp"
-#include "compiler/protocol.hpp"
+#include "base/os/resources.hpp"
+#include "environment/compiler_shims.hpp"
+#include "launcher/protocol/protocol.hpp"
 #include "machine/parallelism.hpp"
+#include "model/placeholders.hpp"
 
 namespace cudaci {
 

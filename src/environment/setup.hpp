@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler_cache/compiler_cache.hpp"
+#include "compiler_cache/upkeep/compiler_cache.hpp"
 #include "environment/exports.hpp"
 
 namespace cudaci {
@@ -36,9 +36,5 @@ struct Setup {
 /// Works out the environment in which a toolchain is used.
 Setup set_up_environment(const EnvironmentRequest& request, Toolchain toolchain,
                          const Store& store);
-
-/// Puts the launcher in the way of the compilers that a job's later steps may start. Sets
-/// `setup.launcher`, and returns the exports for a build.
-Exports export_compiler_shims(const EnvironmentRequest& request, const Store& store, Setup& setup);
 
 }  // namespace cudaci

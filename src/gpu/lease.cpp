@@ -1,6 +1,7 @@
 #include "gpu/lease.hpp"
 
 #include "base/os/clock.hpp"
+#include "model/named_projects.hpp"
 
 namespace cudaci {
 
@@ -19,12 +20,11 @@ Environment Lease::confine(Environment environment) const {
   std::ranges::transform(gpus, std::back_inserter(numbers), &Gpu::number);
   environment.set("CUDA_VISIBLE_DEVICES", join(has(numbers, "") ? uuids() : numbers, ","));
   environment.set("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
-  // Or the first JAX or TensorFlow process takes most of the memory, and starves the other slots.
-  const Variables modest{{"XLA_PYTHON_CLIENT_PREALLOCATE", "false"},
-                         {"TF_FORCE_GPU_ALLOW_GROWTH", "true"}};
-  for (const auto& [name, value] : modest) {
-    if (is_shared && !environment.has(name)) {
-      environment.set(name, value);
+  for (const auto& project : named_projects()) {
+    for (const auto& [name, value] : project.on_shared_gpu) {
+      if (is_shared && !environment.has(name)) {
+        environment.set(name, value);
+      }
     }
   }
   return environment;
@@ -45,11 +45,12 @@ std::size_t FileLockPool::slot_count() const {
   return m_gpus.empty() ? usable_cores() : count;
 }
 
-std::optional<Lease> FileLockPool::try_slot(std::size_t index, bool holds_gate) const {
+std::optional<Lease> FileLockPool::try_slot(std::size_t index, Gate gate) const {
   const Gpu& gpu = gpu_at(index);
   const std::size_t number = index / m_gpus.size();
   if (number >= slots_of(gpu) ||
-      (!holds_gate && !FileLock::try_acquire(lock_path(gpu, "gate"), FileLock::Mode::shared))) {
+      (gate == Gate::not_held &&
+       !FileLock::try_acquire(lock_path(gpu, "gate"), FileLock::Mode::shared))) {
     return std::nullopt;
   }
   auto slot = FileLock::try_acquire(lock_path(gpu, "slot" + std::to_string(number)));
@@ -71,7 +72,8 @@ Lease FileLockPool::lease_slot(std::size_t preferred) const {
   for (double pause = 0.001;; pause = std::min(2 * pause, 0.016)) {
     for (std::size_t i = 0; i < places; ++i) {
       const std::size_t index = (preferred + i) % places;
-      if (auto lease = try_slot(index, gate && index % m_gpus.size() == own_gpu)) {
+      const bool holds_gate = gate && index % m_gpus.size() == own_gpu;
+      if (auto lease = try_slot(index, holds_gate ? Gate::held : Gate::not_held)) {
         return std::move(*lease);
       }
     }

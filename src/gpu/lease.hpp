@@ -44,7 +44,9 @@ class FileLockPool : public GpuPool {
   Lease lease_whole(std::size_t count, std::size_t preferred) const override;
 
  private:
-  std::optional<Lease> try_slot(std::size_t index, bool holds_gate) const;
+  enum class Gate : std::uint8_t { held, not_held };
+
+  std::optional<Lease> try_slot(std::size_t index, Gate gate) const;
   std::optional<Lease> try_whole(std::size_t count, std::size_t preferred) const;
   unsigned slots_of(const Gpu& gpu) const { return gpu.is_exclusive ? 1 : m_slots_per_gpu; }
   const Gpu& gpu_at(std::size_t index) const { return m_gpus[index % m_gpus.size()]; }

@@ -1,3 +1,5 @@
+#include "gpu/trial_kernels.hpp"
+
 #include <cstring>
 
 #include "base/text/error.hpp"

@@ -1,11 +1,11 @@
 #include "launcher/cached_compile.hpp"
 
-#include "launcher/compile_cache.hpp"
+#include "compiler_cache/lookup/compile_cache.hpp"
+#include "compiler_cache/lookup/kept_objects.hpp"
 #include "launcher/compile_result.hpp"
 #include "launcher/deferred_calls.hpp"
-#include "launcher/kept_objects.hpp"
 
-namespace cudaci::launcher {
+namespace cudaci {
 namespace {
 
 /// One cacheable call, and the places where its object may be already.
@@ -114,4 +114,4 @@ std::optional<CapturedOutput> compile_or_reuse(const CompilerCommand& command,
   }
 }
 
-}  // namespace cudaci::launcher
+}  // namespace cudaci

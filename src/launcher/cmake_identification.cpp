@@ -2,7 +2,7 @@
 
 #include "launcher/cached_compile.hpp"
 
-namespace cudaci::launcher {
+namespace cudaci {
 namespace {
 
 constexpr const char* k_identified_source = "CMakeCUDACompilerId.cu";
@@ -54,4 +54,4 @@ std::optional<CapturedOutput> answer_cmake_identification(const CompilerCommand&
                         .err = steps.err + compiled->err + linked.err};
 }
 
-}  // namespace cudaci::launcher
+}  // namespace cudaci

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "base/os/process.hpp"
-#include "launcher/command.hpp"
+#include "compiler_command/compiler_command.hpp"
 
-namespace cudaci::launcher {
+namespace cudaci {
 
 /// CMake identifies nvcc in every configure step. One verbose call compiles and links a program,
 /// which takes seconds; CMake then reads the steps that nvcc printed, and the program.
@@ -13,4 +13,4 @@ namespace cudaci::launcher {
 /// as it is.
 std::optional<CapturedOutput> answer_cmake_identification(const CompilerCommand& command);
 
-}  // namespace cudaci::launcher
+}  // namespace cudaci

@@ -1,12 +1,12 @@
 #include "launcher/compile_result.hpp"
 
-#include "compiler/depfile.hpp"
-#include "compiler/fat_binary.hpp"
-#include "launcher/link_inputs.hpp"
-#include "launcher/path_aliases.hpp"
+#include "compiler_cache/lookup/path_aliases.hpp"
+#include "compiler_command/link_inputs.hpp"
+#include "device_code/fat_binary.hpp"
 #include "model/build_layout.hpp"
+#include "preprocessor/depfile.hpp"
 
-namespace cudaci::launcher {
+namespace cudaci {
 namespace {
 
 bool may_be_cuda_header(const fs::path& header) {
@@ -56,8 +56,7 @@ void describe_result(CompileEvent& event, const CompilerCommand& command, const 
   event.source = real_path(folder / call.sources[0]);
   event.failed = !status.ok();
   // Clang compiles CUDA too, and never through the cache.
-  const bool may_hold_device_code =
-      call.is_nvcc || event.outcome >= CompileEvent::Outcome::uncacheable;
+  const bool may_hold_device_code = call.is_nvcc || !event.is_cached();
   event.device_code = status.ok() && may_hold_device_code && !environment.has(k_cache_only_variable)
                           ? device_code_fingerprints(call.output)
                           : Strings();
@@ -97,4 +96,4 @@ std::vector<CompileEvent> describe_uncached_results(CompileEvent event,
   return events;
 }
 
-}  // namespace cudaci::launcher
+}  // namespace cudaci

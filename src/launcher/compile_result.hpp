@@ -1,10 +1,10 @@
 #pragma once
 
 #include "base/os/process.hpp"
-#include "compiler/compile_log.hpp"
-#include "launcher/command.hpp"
+#include "compiler_command/compiler_command.hpp"
+#include "launcher/protocol/compile_log.hpp"
 
-namespace cudaci::launcher {
+namespace cudaci {
 
 /// Tells the build folder and the log of a call before it runs, since it may be killed: what it
 /// will write, and what it links.
@@ -20,4 +20,4 @@ std::vector<CompileEvent> describe_uncached_results(CompileEvent event,
                                                     const CompileCall& call,
                                                     const ProcessStatus& status);
 
-}  // namespace cudaci::launcher
+}  // namespace cudaci

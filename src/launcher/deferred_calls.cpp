@@ -1,11 +1,11 @@
 #include "launcher/deferred_calls.hpp"
 
-#include "compiler/deferral.hpp"
-#include "compiler/depfile.hpp"
-#include "launcher/compile_job.hpp"
-#include "launcher/link_inputs.hpp"
+#include "compiler_cache/lookup/compile_job.hpp"
+#include "compiler_command/link_inputs.hpp"
+#include "launcher/protocol/deferral.hpp"
+#include "preprocessor/depfile.hpp"
 
-namespace cudaci::launcher {
+namespace cudaci {
 namespace {
 
 /// The key, as it would be without the folder of the project's copy, which differs in every shard.
@@ -44,7 +44,7 @@ bool defer_compile(const CompilerCommand& command, const CompileCall& call) {
     write_file(call.depfile.file,
                format_depfile(call.depfile.targets.empty() ? Strings{escape_for_make(call.output)}
                                                            : call.depfile.targets,
-                              call.sources, false));
+                              call.sources, PhonyTargets::none));
   }
   deferrals.write_placeholder(call.output, {id});
   return true;
@@ -66,4 +66,4 @@ bool defer_link(const CompilerCommand& command, const std::string& output) {
   return !ids.empty();
 }
 
-}  // namespace cudaci::launcher
+}  // namespace cudaci

@@ -4,14 +4,14 @@
 
 #include <csignal>
 
+#include "compiler_cache/lookup/ccache_store.hpp"
 #include "launcher/cached_compile.hpp"
-#include "launcher/ccache_store.hpp"
 #include "launcher/cmake_identification.hpp"
 #include "launcher/compile_result.hpp"
 #include "launcher/deferred_calls.hpp"
 #include "launcher/split_call.hpp"
 
-namespace cudaci::launcher {
+namespace cudaci {
 namespace {
 
 volatile std::sig_atomic_t g_signal = 0;
@@ -165,11 +165,11 @@ int run(Strings words) {
 }
 
 }  // namespace
-}  // namespace cudaci::launcher
+}  // namespace cudaci
 
 int main(int argc, char** argv) {
   try {
-    return cudaci::launcher::run({argv, argv + argc});
+    return cudaci::run({argv, argv + argc});
   } catch (const std::exception& problem) {
     cudaci::write_all(cudaci::k_standard_error,
                       std::string("cuda-ci-launcher: error: ") + problem.what() + "\n");

@@ -3,7 +3,7 @@
 #include "launcher/cached_compile.hpp"
 #include "launcher/deferred_calls.hpp"
 
-namespace cudaci::launcher {
+namespace cudaci {
 namespace {
 
 /// `-x cu` would make the link read its objects as sources.
@@ -75,4 +75,4 @@ std::optional<CapturedOutput> run_split_call(const CompilerCommand& command,
   return all;
 }
 
-}  // namespace cudaci::launcher
+}  // namespace cudaci

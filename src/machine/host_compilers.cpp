@@ -2,7 +2,7 @@
 
 #include "base/os/files.hpp"
 #include "base/os/memo.hpp"
-#include "compiler/protocol.hpp"
+#include "launcher/protocol/protocol.hpp"
 
 namespace cudaci {
 namespace {

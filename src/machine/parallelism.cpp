@@ -1,6 +1,7 @@
 #include "machine/parallelism.hpp"
 
 #include "base/text/units.hpp"
+#include "model/named_projects.hpp"
 
 namespace cudaci {
 namespace {
@@ -26,9 +27,11 @@ Parallelism size_parallelism(const Resources& resources, const Parallelism& aske
   const auto compilers =
       static_cast<unsigned>(std::clamp<std::uint64_t>(fit_in_memory, 1, resources.cores));
   const unsigned jobs = chosen(
-      asked.jobs, {"MAX_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "NVTE_BUILD_MAX_JOBS"}, environment);
+      asked.jobs, variables_for(&NamedProject::jobs, {"MAX_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL"}),
+      environment);
   const unsigned threads = std::max(
-      1U, chosen(asked.nvcc_threads, {"NVCC_THREADS", "NVTE_BUILD_THREADS_PER_JOB"}, environment));
+      1U, chosen(asked.nvcc_threads, variables_for(&NamedProject::nvcc_threads, {"NVCC_THREADS"}),
+                 environment));
   return {jobs > 0 ? jobs : std::max(1U, compilers / threads), threads};
 }
 

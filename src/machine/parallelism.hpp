@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/os/resources.hpp"
 #include "base/os/system.hpp"
 #include "model/build_options.hpp"
 

@@ -31,7 +31,10 @@ void add_package_folder(Paths& folders, const fs::path& folder) {
   }
   add_once(folders, folder);
   for (const auto& file : list_folder(folder)) {
-    for (const auto& line : file.extension() == ".pth" ? split(text_of(file), "\n") : Strings()) {
+    if (file.extension() != ".pth") {
+      continue;
+    }
+    for (const auto& line : split(text_of(file), "\n")) {
       if (line.starts_with('/')) {
         add_once(folders, fs::path(line));
       }

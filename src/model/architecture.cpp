@@ -36,11 +36,11 @@ std::string GpuTarget::text() const {
   return std::to_string(number) + (suffix == 0 ? "" : std::string(1, suffix));
 }
 
-bool GpuTarget::runs_on(unsigned capability, bool as_ptx) const {
+bool GpuTarget::runs_on(unsigned capability, CodeForm form) const {
   if (suffix == 'a') {
     return capability == number;
   }
-  const bool crosses_majors = as_ptx && suffix == 0;
+  const bool crosses_majors = form == CodeForm::ptx && suffix == 0;
   return capability >= number && (crosses_majors || capability / 10 == number / 10);
 }
 

@@ -4,6 +4,8 @@
 
 namespace cudaci {
 
+enum class CodeForm : std::uint8_t { machine_code, ptx };
+
 /// What code is compiled for: 80, 90a, 100f.
 struct GpuTarget {
   unsigned number = 0;
@@ -13,7 +15,7 @@ struct GpuTarget {
   static std::optional<GpuTarget> parse(std::string_view text);
   std::string text() const;
   /// Whether machine code, or PTX, for this target runs on a GPU of that compute capability.
-  bool runs_on(unsigned capability, bool as_ptx) const;
+  bool runs_on(unsigned capability, CodeForm form) const;
   auto operator<=>(const GpuTarget&) const = default;
 };
 

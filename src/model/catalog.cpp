@@ -1,5 +1,7 @@
 #include "model/catalog.hpp"
 
+#include "base/text/suggest.hpp"
+
 namespace cudaci {
 namespace {
 
@@ -291,7 +293,10 @@ Wanted as_shared(const Wanted& wanted) {
 
 Wanted with_loaded(Wanted wanted) {
   for (const auto& component : catalog()) {
-    for (const auto& name : wanted.contains(component.name) ? component.loads : Strings()) {
+    if (!wanted.contains(component.name)) {
+      continue;
+    }
+    for (const auto& name : component.loads) {
       wanted.try_emplace(name);
     }
   }

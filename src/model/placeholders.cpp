@@ -1,5 +1,7 @@
+#include "model/placeholders.hpp"
+
 #include "base/text/error.hpp"
-#include "model/toolchain.hpp"
+#include "base/text/suggest.hpp"
 
 namespace cudaci {
 namespace {

@@ -45,15 +45,6 @@ struct SuppliedTool {
   std::string describe() const { return fmt::format("{} {}, since {}", name, version, reason); }
 };
 
-/// What a build starts beside the compilers.
-struct ToolNeeds {
-  /// The oldest CMake that will do, if it needs any, and what says so.
-  std::optional<Version> cmake;
-  std::string cmake_cause;
-  bool ninja = false;
-  bool make = false;
-};
-
 /// A checked toolkit with all that a build needs to know beside it.
 struct Toolchain : Toolkit {
   std::optional<HostCompiler> host_compiler;
@@ -68,9 +59,13 @@ struct Toolchain : Toolkit {
   bool is_quick = false;
 };
 
-/// `text` with <cuda-ci.root>, <cuda-ci.arch> and their like filled in. Refuses an unknown one;
-/// `setting` says for that message where the text stands.
-std::string fill_placeholders(std::string_view text, const Toolchain& toolchain,
-                              const std::string& setting);
+/// What a build starts beside the compilers.
+struct ToolNeeds {
+  /// The oldest CMake that will do, if it needs any, and what says so.
+  std::optional<Version> cmake;
+  std::string cmake_cause;
+  bool ninja = false;
+  bool make = false;
+};
 
 }  // namespace cudaci

@@ -1,5 +1,7 @@
+#include "packages/archive_offer.hpp"
+
 #include "model/catalog.hpp"
-#include "packages/offer.hpp"
+#include "packages/wheel_offer.hpp"
 
 namespace cudaci {
 namespace {
@@ -53,12 +55,13 @@ Packages ArchiveOffer::candidates(const std::string& component, const Specifier&
   if (known->kind != Component::Kind::separate) {
     return archive_of(m_archives, *known, versions);
   }
-  for (const auto& release :
-       known->archive_keys.empty() ? std::vector<Version>() : m_site.releases(component)) {
-    const auto archives = parse_archive_manifest(m_site.manifest(component, release), component,
-                                                 m_platform, m_release.part(0));
-    if (Packages found = archive_of(archives, *known, versions); !found.empty()) {
-      return found;
+  if (!known->archive_keys.empty()) {
+    for (const auto& release : m_site.releases(component)) {
+      const auto archives = parse_archive_manifest(m_site.manifest(component, release), component,
+                                                   m_platform, m_release.part(0));
+      if (Packages found = archive_of(archives, *known, versions); !found.empty()) {
+        return found;
+      }
     }
   }
   return separate_wheels(m_index, component, versions, m_release, m_platform);

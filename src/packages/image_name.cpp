@@ -1,5 +1,8 @@
-#include "packages/image_registry.hpp"
 
+#include "packages/image_name.hpp"
+
+#include "base/formats/sha256.hpp"
+#include "base/text/error.hpp"
 namespace cudaci {
 namespace {
 

@@ -1,6 +1,7 @@
 #include "packages/image_registry.hpp"
 
 #include "base/formats/json.hpp"
+#include "base/text/percent_encoding.hpp"
 
 namespace cudaci {
 namespace {

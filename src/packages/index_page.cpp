@@ -2,6 +2,7 @@
 
 #include "base/formats/json.hpp"
 #include "base/formats/sha256.hpp"
+#include "base/text/percent_encoding.hpp"
 
 namespace cudaci {
 namespace {

@@ -1,21 +1,9 @@
 #pragma once
 
 #include "model/package.hpp"
+#include "packages/wheel_name.hpp"
 
 namespace cudaci {
-
-/// What a wheel's file name says about it.
-struct WheelName {
-  std::string package;
-  Version version;
-  Strings platform_tags;
-  bool needs_python_abi = false;
-
-  static std::optional<WheelName> parse(std::string_view file);
-  bool runs_on(const Platform& platform) const;
-  /// NVIDIA reserves names with empty 0.0.x packages.
-  bool is_placeholder() const { return version.starts_with({0, 0}); }
-};
 
 /// A wheel as an index lists it.
 struct IndexEntry {

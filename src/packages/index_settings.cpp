@@ -1,8 +1,10 @@
 #include "packages/index_settings.hpp"
 
 #include "base/formats/json.hpp"
+#include "base/formats/toml.hpp"
 #include "base/net/url.hpp"
 #include "base/os/files.hpp"
+#include "base/text/percent_encoding.hpp"
 #include "build_info.hpp"
 
 namespace cudaci {
@@ -22,9 +24,9 @@ Paths pip_config_files(const Environment& environment) {
     return {};
   }
   Paths files;
-  for (const auto& folder :
-       split(environment.has("XDG_CONFIG_DIRS") ? environment.get("XDG_CONFIG_DIRS") : "/etc/xdg",
-             ":")) {
+  const std::string site_folders =
+      environment.has("XDG_CONFIG_DIRS") ? environment.get("XDG_CONFIG_DIRS") : "/etc/xdg";
+  for (const auto& folder : split(site_folders, ":")) {
     files.push_back(fs::path(folder) / "pip/pip.conf");
   }
   files.emplace_back("/etc/pip.conf");

@@ -6,6 +6,7 @@
 #include "model/catalog.hpp"
 #include "packages/archive_site.hpp"
 #include "packages/index_page.hpp"
+#include "packages/shipped_outlines.hpp"
 
 namespace cudaci {
 namespace {
@@ -97,21 +98,25 @@ HostToolPins read_host_tools(const YamlNode& map) {
   return pins;
 }
 
-PackageKind read_source(const YamlNode& node, bool may_be_open) {
+/// A request may leave its source open; a resolution has settled on one.
+enum class OpenSource : std::uint8_t { refused, allowed };
+
+PackageKind read_source(const YamlNode& node, OpenSource open) {
   const auto is_kind = [](std::string_view text) {
     return parse_name<PackageKind>(text).has_value();
   };
   const auto is_settled = [](std::string_view text) {
     return parse_name<PackageKind>(text) > PackageKind::any;
   };
-  return parse_name<PackageKind>(checked(node, may_be_open ? +is_kind : +is_settled, "a source"))
+  return parse_name<PackageKind>(
+             checked(node, open == OpenSource::allowed ? +is_kind : +is_settled, "a source"))
       .value_or(PackageKind::any);
 }
 
 Resolution read_resolution(const YamlNode& node) {
   node.require_keys_from({"cuda-version", "source", "packages", "tools"});
   Resolution resolution{.cuda_version = checked(node.at("cuda-version"), is_version, "a version"),
-                        .source = read_source(node.at("source"), false),
+                        .source = read_source(node.at("source"), OpenSource::refused),
                         .packages = read_packages(node.at("packages")),
                         .tools = read_packages(node.at("tools"))};
   for (const char* name : {"nvcc", "cudart", "cccl"}) {
@@ -138,7 +143,7 @@ Request read_request(const YamlNode& node) {
         node.at("cuda-version"), [](auto text) { return text == "latest" || is_version(text); },
         "a version");
   }
-  request.source = read_source(node.at("source"), true);
+  request.source = read_source(node.at("source"), OpenSource::allowed);
   request.components = read_wanted(node.at("components"));
   return request;
 }
@@ -282,6 +287,13 @@ const LockEntry* LockFile::find(const Request& request) const {
         "set cuda-version to one of " + join(versions, ", "));
   }
   return any_version.empty() ? nullptr : any_version.front();
+}
+
+std::string_view LockFile::outline_of(const Package& wheel) const {
+  if (const auto own = outlines.find(wheel.sha256); own != outlines.end()) {
+    return own->second;
+  }
+  return shipped_outline(wheel);
 }
 
 void LockFile::put(LockEntry entry) {

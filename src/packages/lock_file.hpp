@@ -17,9 +17,6 @@ struct LockEntry {
 /// first.
 using HostToolPins = std::map<std::string, std::map<std::string, Packages>>;
 
-/// Those that come with this release of cuda-ci.
-const HostToolPins& shipped_host_tools();
-
 /// cuda-ci.lock: pinned files for each request and host tool, and the digest of each image tag.
 struct LockFile {
   std::vector<LockEntry> entries;

@@ -5,7 +5,12 @@
 #include "base/os/log.hpp"
 #include "base/os/parallel.hpp"
 #include "model/catalog.hpp"
+#include "packages/archive_offer.hpp"
 #include "packages/offer.hpp"
+#include "packages/selection.hpp"
+#include "packages/support_limits.hpp"
+#include "packages/wheel_offer.hpp"
+#include "packages/wheels_first_offer.hpp"
 
 namespace cudaci {
 namespace {
@@ -61,11 +66,12 @@ std::vector<Version> Registries::known_releases(const Request& request) {
   } else {
     releases = m_archives.releases("cuda");
     // Where a mirror lists no folders, the meta package tells which manifests to ask for.
-    for (const auto& release :
-         releases.empty() ? wheel_releases(m_index, {}) : std::vector<Version>()) {
-      if (release.part(0) == wanted.part(0) || wanted.part(0) == 0) {
-        if (!m_archives.manifest("cuda", release.first(3)).empty()) {
-          releases.push_back(release.first(3));
+    if (releases.empty()) {
+      for (const auto& release : wheel_releases(m_index, {})) {
+        if (release.part(0) == wanted.part(0) || wanted.part(0) == 0) {
+          if (!m_archives.manifest("cuda", release.first(3)).empty()) {
+            releases.push_back(release.first(3));
+          }
         }
       }
     }
@@ -113,7 +119,9 @@ std::vector<Version> Registries::fitting_releases(const Request& request,
       }
       return !reason.empty();
     });
-    fitting = fitting.empty() ? needing_a_compiler : fitting;
+    if (fitting.empty()) {
+      fitting = needing_a_compiler;
+    }
     if (fitting.empty()) {
       throw unavailable("no CUDA release suits this machine: " + objection(known.front()).reason,
                         "fix that, or name a cuda-version");
@@ -213,15 +221,17 @@ std::optional<Package> Registries::find_tool(const std::string& component, const
                                              const Platform& platform) {
   // CUDA 12's wheels of the sanitizer hold only parts of it.
   const bool has_wheel = component != "sanitizer" || default_source(line) == PackageKind::wheels;
-  for (const auto& release : has_wheel ? wheel_releases(m_index, {}) : std::vector<Version>()) {
-    Packages wheels = release.starts_with(line)
-                          ? WheelOffer(m_index, release, platform).candidates(component, {})
-                          : Packages();
-    if (wheels.empty()) {
-      continue;
+  if (has_wheel) {
+    for (const auto& release : wheel_releases(m_index, {})) {
+      Packages wheels = release.starts_with(line)
+                            ? WheelOffer(m_index, release, platform).candidates(component, {})
+                            : Packages();
+      if (wheels.empty()) {
+        continue;
+      }
+      m_index.complete(wheels.front());
+      return wheels.front();
     }
-    m_index.complete(wheels.front());
-    return wheels.front();
   }
   return find_package(resolve({line.text(), PackageKind::archives}, platform).tools, component);
 }

@@ -1,6 +1,7 @@
+#include "packages/selection.hpp"
+
 #include "base/os/parallel.hpp"
 #include "model/catalog.hpp"
-#include "packages/offer.hpp"
 
 namespace cudaci {
 namespace {

@@ -1,5 +1,6 @@
+#include "packages/shipped_host_tools.hpp"
+
 #include "base/os/embedded.hpp"
-#include "packages/lock_file.hpp"
 
 CUDA_CI_EMBED_FILE(cuda_ci_host_tools, CUDA_CI_EMBEDDED_FILE)
 namespace cudaci {

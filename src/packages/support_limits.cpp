@@ -1,3 +1,5 @@
+#include "packages/support_limits.hpp"
+
 #include "packages/offer.hpp"
 
 namespace cudaci {

@@ -1,5 +1,5 @@
-#include "packages/index_page.hpp"
 
+#include "packages/wheel_name.hpp"
 namespace cudaci {
 namespace {
 

@@ -1,9 +1,12 @@
 #include "packages/wheel_outline.hpp"
 
+#include "base/archive/unpack.hpp"
 #include "base/archive/zip.hpp"
+#include "base/elf/stub_writer.hpp"
 #include "base/formats/json.hpp"
 #include "base/formats/packed_text.hpp"
 #include "base/formats/sha256.hpp"
+#include "base/os/stub_code.hpp"
 #include "base/text/units.hpp"
 #include "model/link_only.hpp"
 
@@ -141,7 +144,8 @@ WheelOutline WheelOutline::from_pin(std::string_view pin) {
 TreeListing WheelOutline::write(const Strings& contents, const fs::path& folder) const {
   TreeWriter writer(folder, unpacked_size_limit(0));
   for (const auto& [name, library] : libraries) {
-    const std::string stub = library.stub(code_that_stops(stub_message(fs::path(name).filename())));
+    const std::string stub =
+        write_stub(library, code_that_stops(stub_message(fs::path(name).filename())));
     writer.begin_file(name, stub.size());
     writer.write(stub);
     writer.end_file(update_crc32(0, stub));

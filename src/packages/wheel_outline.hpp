@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/archive/tree_writer.hpp"
-#include "base/os/library_interface.hpp"
+#include "base/elf/library_interface.hpp"
 
 namespace cudaci {
 

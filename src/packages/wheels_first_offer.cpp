@@ -1,5 +1,6 @@
+#include "packages/wheels_first_offer.hpp"
+
 #include "model/catalog.hpp"
-#include "packages/offer.hpp"
 
 namespace cudaci {
 

@@ -1,5 +1,6 @@
+#include "project/build_record.hpp"
+
 #include "base/os/files.hpp"
-#include "project/build_folder.hpp"
 
 namespace cudaci {
 void record_build_start(const fs::path& folder) {

@@ -1,5 +1,6 @@
+#include "project/cmake_folder.hpp"
+
 #include "base/os/process.hpp"
-#include "project/build_folder.hpp"
 
 namespace cudaci {
 

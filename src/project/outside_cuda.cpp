@@ -1,6 +1,6 @@
 #include "project/outside_cuda.hpp"
 
-#include "base/os/elf.hpp"
+#include "base/elf/elf.hpp"
 #include "base/os/files.hpp"
 #include "base/os/log.hpp"
 #include "model/catalog.hpp"
@@ -116,7 +116,10 @@ void warn_of_outside_headers(const std::vector<CompileEvent>& compiles,
 }
 
 void warn_of_outside_libraries(const Paths& binaries, const Toolchain& toolchain) {
-  for (const auto& binary : toolchain.origin == Toolkit::Origin::machine ? Paths() : binaries) {
+  if (toolchain.origin == Toolkit::Origin::machine) {
+    return;
+  }
+  for (const auto& binary : binaries) {
     for (const auto& library : ElfFile::of(binary).needed) {
       const Component* component = library.starts_with("libcudart.so") ? find_component("cudart")
                                                                        : component_of_file(library);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/compile_log.hpp"
+#include "launcher/protocol/compile_log.hpp"
 #include "model/toolchain.hpp"
 
 namespace cudaci {

@@ -3,9 +3,11 @@
 #include <elf.h>
 
 #include "base/archive/tree_writer.hpp"
-#include "base/os/elf.hpp"
+#include "base/archive/unpack.hpp"
+#include "base/elf/elf.hpp"
+#include "base/os/files.hpp"
 #include "base/text/units.hpp"
-#include "compiler/fat_binary.hpp"
+#include "device_code/fat_binary.hpp"
 #include "model/link_only.hpp"
 
 namespace cudaci {
@@ -37,7 +39,10 @@ Paths loose_objects(const Paths& files, const Paths& binaries) {
     return !is_link(path) && is_object(path) && may_hold_device_code(path);
   });
   std::set<std::string> linked;
-  for (const auto& binary : objects.empty() ? Paths() : binaries) {
+  if (objects.empty()) {
+    return objects;
+  }
+  for (const auto& binary : binaries) {
     if (!is_device_code_file(binary) && may_hold_device_code(binary)) {
       const Strings code = device_code_fingerprints(binary);
       linked.insert(code.begin(), code.end());

@@ -1,10 +1,9 @@
 #include "project/project_survey.hpp"
 
-#include "base/os/elf.hpp"
 #include "base/os/environment.hpp"
 #include "base/os/files.hpp"
-#include "compiler/directives.hpp"
 #include "model/catalog.hpp"
+#include "preprocessor/directives.hpp"
 #include "project/project_files.hpp"
 
 namespace cudaci {
@@ -121,7 +120,8 @@ Strings used_components(const fs::path& project, const Paths& files) {
 }
 
 /// A vendored library's count only where the project has no kernels itself.
-Strings options_to_turn_on(const fs::path& project, const Paths& files, bool has_own_kernels) {
+Strings options_to_turn_on(const fs::path& project, const Paths& files,
+                           const fs::path& own_kernel_source) {
   Paths nearest_first = files;
   std::ranges::stable_sort(nearest_first, {}, [](const fs::path& file) {
     return std::ranges::count(file.native(), '/');
@@ -130,7 +130,7 @@ Strings options_to_turn_on(const fs::path& project, const Paths& files, bool has
   std::string shared_nccl;
   for (const auto& file : nearest_first) {
     if (is_cmake_file(file) && is_file(file) &&
-        !(has_own_kernels && is_vendored(file.lexically_relative(project)))) {
+        !(!own_kernel_source.empty() && is_vendored(file.lexically_relative(project)))) {
       const std::string cmake = read_file(file);
       append(off, options_that_are_off(cmake));
       for (const auto& word : split(without_comments(cmake), " \t\n()")) {
@@ -222,15 +222,16 @@ ProjectSurvey ProjectSurvey::of(const fs::path& project) {
     return is_vendored(relative) || has_folder(relative, {"examples", "docs", "benchmark",
                                                           "benchmarks", "maint", "testing"});
   });
-  const bool has_own_kernels = !first_kernel_source(own).empty();
+  const fs::path own_kernel_source = first_kernel_source(own);
   const std::string setup_py = text_of(project / "setup.py");
 
   ProjectSurvey survey{used_components(project, files),
-                       options_to_turn_on(project, files, has_own_kernels),
+                       options_to_turn_on(project, files, own_kernel_source),
                        forcing_variables(setup_py)};
   survey.needs_gpu_to_build = contains(without_comments(setup_py), "cuda.is_available()") &&
                               !contains(setup_py, "FORCE_CUDA");
-  survey.compiles_at_run_time = !has_own_kernels && std::ranges::any_of(own, compiles_kernels);
+  survey.compiles_at_run_time =
+      own_kernel_source.empty() && std::ranges::any_of(own, compiles_kernels);
   survey.static_components = required_static_components(own);
   return survey;
 }

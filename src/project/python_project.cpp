@@ -1,6 +1,7 @@
 #include "project/python_project.hpp"
 
 #include "base/formats/json.hpp"
+#include "base/formats/toml.hpp"
 #include "base/os/files.hpp"
 #include "model/package.hpp"
 

@@ -4,6 +4,7 @@
 #include "base/os/log.hpp"
 #include "base/os/process.hpp"
 #include "report/report.hpp"
+#include "report/step_summary.hpp"
 
 namespace cudaci {
 namespace {

@@ -1,7 +1,9 @@
+#include "report/json_report.hpp"
+
 #include "base/os/log.hpp"
 #include "base/os/system.hpp"
-#include "compiler/kernel_name.hpp"
-#include "report/report.hpp"
+#include "device_code/kernel_name.hpp"
+#include "report/kernel_changes.hpp"
 
 namespace cudaci {
 namespace {

@@ -1,77 +1,93 @@
+#include "report/junit.hpp"
+
+#include <pugixml.hpp>
+
+#include <sstream>
+
 #include "base/text/units.hpp"
-#include "report/report.hpp"
 
 namespace cudaci {
 namespace {
 
 using Status = CaseResult::Status;
 
-std::string attribute(std::string_view text) {
-  return replace_all(replace_all(escape_markup(text, 4 * k_kib), "\n", "&#10;"), "\t", "&#9;");
+void set_attribute(pugi::xml_node node, const char* name, std::string_view text) {
+  node.append_attribute(name) = printable(text, 4 * k_kib).c_str();
 }
 
-std::string test_case(const std::string& suite, const CaseResult& result) {
-  std::string xml = fmt::format(R"(    <testcase classname="{}" name="{}" time="{:.3f}">)",
-                                attribute(suite), attribute(result.name), result.seconds);
+void add_test_case(pugi::xml_node suite, const std::string& suite_name, const CaseResult& result) {
+  pugi::xml_node test = suite.append_child("testcase");
+  set_attribute(test, "classname", suite_name);
+  set_attribute(test, "name", result.name);
+  set_attribute(test, "time", fmt::format("{:.3f}", result.seconds));
   if (result.status == Status::skipped) {
-    xml += fmt::format(R"(<skipped message="{}"/>)", attribute(result.message));
+    set_attribute(test.append_child("skipped"), "message", result.message);
   }
   if (result.status == Status::failed) {
-    xml += fmt::format(
-        R"(<failure message="{}">{}</failure>)", attribute(result.message),
-        escape_markup(result.output + (result.repeat.empty() ? "" : "\nrepeat: " + result.repeat)));
+    const pugi::xml_node failure = test.append_child("failure");
+    set_attribute(failure, "message", result.message);
+    const std::string repeat = result.repeat.empty() ? "" : "\nrepeat: " + result.repeat;
+    failure.text() = printable(result.output + repeat).c_str();
   }
-  return xml + "</testcase>\n";
 }
 
-std::string test_suite(Check check, const std::string& properties) {
+void add_properties(pugi::xml_node suite, const Report& report) {
+  pugi::xml_node properties = suite.append_child("properties");
+  const auto add = [&](const std::string& name, const std::string& value) {
+    const pugi::xml_node property = properties.append_child("property");
+    set_attribute(property, "name", name);
+    set_attribute(property, "value", value);
+  };
+  add("verdict", report.verdict_text());
+  for (const auto& [label, value] : report.facts()) {
+    add(replace_all(lowercase(label), " ", "-"), value);
+  }
+}
+
+Status status_of(Verdict verdict) {
+  if (verdict == Verdict::passed) {
+    return Status::passed;
+  }
+  return verdict == Verdict::failed ? Status::failed : Status::skipped;
+}
+
+void add_test_suite(pugi::xml_node suites, Check check, const Report& report) {
   // The check itself is a case wherever its tests do not show its verdict.
   if (check.cases.empty() ||
       (check.verdict() != Verdict::passed && check.count(Status::failed) == 0)) {
-    const Status status = std::array{Status::passed, Status::failed, Status::skipped}.at(
-        static_cast<std::size_t>(check.verdict()));
+    const Status status = status_of(check.verdict());
     CaseResult& whole = check.cases.emplace_back(
         check.name, status, (status == Status::skipped ? "not-verified: " : "") + check.summary);
     whole.output = join(check.details, "\n");
   }
-  std::string xml = fmt::format(
-      "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\">\n    "
-      "<properties>{}</properties>\n",
-      attribute(check.name), check.cases.size(), check.count(Status::failed),
-      check.count(Status::skipped), properties);
+  pugi::xml_node suite = suites.append_child("testsuite");
+  set_attribute(suite, "name", check.name);
+  set_attribute(suite, "tests", std::to_string(check.cases.size()));
+  set_attribute(suite, "failures", std::to_string(check.count(Status::failed)));
+  set_attribute(suite, "errors", "0");
+  set_attribute(suite, "skipped", std::to_string(check.count(Status::skipped)));
+  add_properties(suite, report);
   for (const auto& result : check.cases) {
-    xml += test_case(check.name, result);
+    add_test_case(suite, check.name, result);
   }
-  return xml + "  </testsuite>\n";
 }
 
 }  // namespace
 
-std::string escape_markup(std::string_view text, std::size_t limit) {
-  std::string escaped = printable(text, limit);
-  for (const auto& [plain, entity] :
-       {std::pair{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}}) {
-    escaped = replace_all(escaped, plain, entity);
-  }
-  return escaped;
-}
-
 std::string junit_report(const Report& report) {
-  std::string properties =
-      fmt::format(R"(<property name="verdict" value="{}"/>)", report.verdict_text());
-  for (const auto& [label, value] : report.facts()) {
-    properties += fmt::format(R"(<property name="{}" value="{}"/>)",
-                              replace_all(lowercase(label), " ", "-"), attribute(value));
-  }
   Checks checks = report.verification.checks;
   if (report.error) {
     checks.push_back(Check::failed("cuda-ci", report.error->cause(), report.error->what()));
   }
-  std::string xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"cuda-ci\">\n";
+  pugi::xml_document document;
+  const pugi::xml_node suites = document.append_child("testsuites");
+  set_attribute(suites, "name", "cuda-ci");
   for (const auto& check : checks) {
-    xml += test_suite(check, properties);
+    add_test_suite(suites, check, report);
   }
-  return xml + "</testsuites>\n";
+  std::ostringstream xml;
+  document.save(xml, "  ");
+  return xml.str();
 }
 
 void publish_junit(const Report& report, const ReportOptions& options) {

@@ -1,3 +1,5 @@
+#include "report/kernel_changes.hpp"
+
 #include <ranges>
 
 #include "report/report.hpp"

@@ -1,47 +1,41 @@
 #include "report/report.hpp"
 
+#include <utf8cpp/utf8.h>
+
+#include "report/json_report.hpp"
+#include "report/junit.hpp"
+
 namespace cudaci {
 namespace {
 
-/// The length of the valid UTF-8 character that `text` starts with, which XML allows too; else 0.
-std::size_t character_length(std::string_view text) {
-  const auto byte = [&](std::size_t i) {
-    return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U;
-  };
-  if (byte(0) < 0x80) {
-    return (byte(0) >= ' ' && byte(0) != 0x7F) || byte(0) == '\n' || byte(0) == '\t' ? 1 : 0;
-  }
-  const std::size_t length =
-      2 + static_cast<std::size_t>(byte(0) >= 0xE0) + static_cast<std::size_t>(byte(0) >= 0xF0);
-  unsigned code = byte(0) & (0x7FU >> length);
-  for (std::size_t i = 1; i < length; ++i) {
-    if ((byte(i) & 0xC0U) != 0x80) {
-      return 0;
-    }
-    code = code << 6U | (byte(i) & 0x3FU);
-  }
-  const bool is_shortest = code >= std::array{0xA0U, 0x800U, 0x10000U}.at(length - 2);
-  const bool is_allowed =
-      code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF) && code != 0xFFFE && code != 0xFFFF;
-  return byte(0) >= 0xC2 && byte(0) <= 0xF4 && is_shortest && is_allowed ? length : 0;
+/// Neither a control character nor one that XML forbids.
+bool is_printable(char32_t code) {
+  const bool is_control = code < U' ' || (code >= 0x7F && code < 0xA0);
+  return code == U'\n' || code == U'\t' || (!is_control && code != 0xFFFE && code != 0xFFFF);
+}
+
+std::string_view after_escape_sequence(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of("0123456789;?", 2), text.size() - 1) + 1);
 }
 
 }  // namespace
 
 std::string printable(std::string_view text, std::size_t limit) {
+  const std::string valid = utf8::replace_invalid(text, U'?');
   std::string result;
-  for (std::string_view rest = text; !rest.empty();) {
+  for (std::string_view rest = valid; !rest.empty();) {
     if (result.size() >= limit) {
       return result + "…";
     }
-    const std::size_t length = character_length(rest);
     if (rest.starts_with("\033[")) {
-      rest.remove_prefix(std::min(rest.find_first_not_of("0123456789;?", 2), rest.size() - 1) + 1);
-    } else {
-      if (!rest.starts_with('\r')) {
-        result += length > 0 ? rest.substr(0, length) : "?";
-      }
-      rest.remove_prefix(std::max<std::size_t>(length, 1));
+      rest = after_escape_sequence(rest);
+      continue;
+    }
+    const char* next = rest.data();
+    const char32_t code = utf8::next(next, rest.data() + rest.size());
+    rest.remove_prefix(static_cast<std::size_t>(next - rest.data()));
+    if (code != U'\r') {
+      utf8::append(is_printable(code) ? code : U'?', result);
     }
   }
   return result;

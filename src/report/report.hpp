@@ -51,38 +51,5 @@ void publish(const Report& report, const ReportOptions& options);
 
 // The formats, each in a file of its own.
 void publish_to_github(const Report& report, const ReportOptions& options);
-void publish_junit(const Report& report, const ReportOptions& options);
-void publish_json(const Report& report, const ReportOptions& options);
-
-/// The part of the manual that explains an error.
-std::string troubleshooting_link(const Error& problem);
-/// Its message, its hint and that link.
-void show_error(const Error& problem);
-
-void show_toolchain(const Toolchain& toolchain);
-/// The lines that the terminal shows for them.
-Strings change_lines(const KernelChanges& changes);
-Json changes_json(const KernelChanges& changes);
-/// What tables show: the first few rows of each template, with a count of the rest on the last.
-struct ChangeRow {
-  const KernelChange* change = nullptr;
-  /// "changed", "added" or "removed"
-  const char* kind = "";
-  std::size_t more = 0;
-
-  std::string label() const;
-};
-std::vector<ChangeRow> change_rows(const KernelChanges& changes);
-/// The kernels, the failures, the checks, any error, and last the verdict.
-void show_report(const Report& report);
-
-/// The Markdown for GitHub's step summary, well under its limit of 1 MiB.
-std::string step_summary(const Report& report);
-
-/// A test suite for each check. What was not verified is skipped, never passed.
-std::string junit_report(const Report& report);
-
-/// For XML and HTML alike.
-std::string escape_markup(std::string_view text, std::size_t limit = std::string::npos);
 
 }  // namespace cudaci

@@ -1,11 +1,26 @@
+#include "report/step_summary.hpp"
+
+#include <pugixml.hpp>
+
 #include <ranges>
+#include <sstream>
 
 #include "base/os/log.hpp"
 #include "base/text/units.hpp"
-#include "report/report.hpp"
+#include "report/kernel_changes.hpp"
+#include "report/troubleshooting.hpp"
 
 namespace cudaci {
 namespace {
+
+std::string escape_markup(std::string_view text, std::size_t limit) {
+  pugi::xml_document document;
+  pugi::xml_node node = document.append_child(pugi::node_pcdata);
+  node.set_value(printable(text, limit).c_str());
+  std::ostringstream escaped;
+  node.print(escaped, "", pugi::format_raw);
+  return escaped.str();
+}
 
 constexpr std::size_t k_most_rows = 50;
 /// GitHub drops a larger summary whole.
@@ -72,9 +87,9 @@ std::string change_section(const KernelChanges& changes) {
     append(cells, each.change->cells());
     text += row(cells);
   }
-  text += rows.size() > k_most_rows
-              ? fmt::format("\nAnd {} more rows.\n", rows.size() - k_most_rows)
-              : "";
+  if (rows.size() > k_most_rows) {
+    text += fmt::format("\nAnd {} more rows.\n", rows.size() - k_most_rows);
+  }
   if (changes.unlaunched && !changes.unlaunched->empty()) {
     text += folded(fmt::format("No test launched {} of them", changes.unlaunched->size()),
                    join(*changes.unlaunched, "\n"));
@@ -128,13 +143,16 @@ std::string step_summary(const Report& report) {
         fmt::format("**Error:** {}\n\n{} ([Troubleshooting]({}))\n\n", plain(report.error->what()),
                     plain(report.error->hint()), troubleshooting_link(*report.error));
   }
-  text += report.verification.changes ? change_section(*report.verification.changes) : "";
+  if (report.verification.changes) {
+    text += change_section(*report.verification.changes);
+  }
   for (const auto& [label, value] : report.facts()) {
     text += fmt::format("- {}: {}\n", label, plain(value));
   }
-  for (const auto& tool :
-       report.setup ? report.setup->toolchain.supplied : std::vector<SuppliedTool>()) {
-    text += fmt::format("- Supplied: {}\n", plain(tool.describe()));
+  if (report.setup) {
+    for (const auto& tool : report.setup->toolchain.supplied) {
+      text += fmt::format("- Supplied: {}\n", plain(tool.describe()));
+    }
   }
   if (report.build && !report.build->from_bundle) {
     text += fmt::format("- Compiler cache: {}\n", report.build->cache.describe());
@@ -157,11 +175,15 @@ std::string step_summary(const Report& report) {
                  check.summary + (check.hint.empty() ? "" : ". Hint: " + check.hint)});
   }
   text += kernel_table(report.verification.kernels);
-  text += report.build ? compile_tables(report.build->cache) : "";
+  if (report.build) {
+    text += compile_tables(report.build->cache);
+  }
   std::size_t left_out = 0;
   const auto add = [&](const std::string& part) {
     const bool fits = text.size() + part.size() < k_limit;
-    text += fits ? part : "";
+    if (fits) {
+      text += part;
+    }
     left_out += fits ? 0 : 1;
   };
   for (const auto& check : checks) {

@@ -1,5 +1,8 @@
+#include "report/terminal.hpp"
+
 #include "base/os/log.hpp"
-#include "report/report.hpp"
+#include "report/kernel_changes.hpp"
+#include "report/troubleshooting.hpp"
 
 namespace cudaci {
 namespace {

@@ -1,3 +1,5 @@
+#include "report/troubleshooting.hpp"
+
 #include "base/os/log.hpp"
 #include "build_info.hpp"
 #include "report/report.hpp"

@@ -1,3 +1,5 @@
+#include "store/launcher_image.hpp"
+
 #include "base/archive/zip.hpp"
 #include "base/os/embedded.hpp"
 #include "base/os/fingerprint.hpp"

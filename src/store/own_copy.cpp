@@ -1,7 +1,8 @@
+#include "store/own_copy.hpp"
+
 #include "base/archive/zip.hpp"
 #include "base/os/fingerprint.hpp"
 #include "base/os/system.hpp"
-#include "store/store.hpp"
 
 namespace cudaci {
 namespace {

@@ -62,31 +62,4 @@ class Store {
 /// The file in each entry that lists its contents.
 inline constexpr const char* k_listing_name = ".cuda-ci-contents";
 
-/// The bytes under these folders, counting a file with several names once.
-std::uint64_t disk_usage(const Paths& folders);
-/// The bytes in the store's entries, without the compiler cache.
-std::uint64_t entries_size(const Store& store);
-
-/// The first way in which an entry differs from what was published; empty if it is whole.
-std::string find_damage(const Store& store, const std::string& entry);
-
-struct PruneResult {
-  Strings removed;
-  Strings in_use;
-};
-
-/// Removes the least recently used entries until the rest take at most `limit` bytes.
-/// An entry stays if a process holds it, or has it in its environment.
-PruneResult prune_store(const Store& store, std::uint64_t limit);
-
-/// Changes with the launcher, so that store entries made by another cuda-ci are not reused.
-const std::string& launcher_id();
-
-/// Writes the launcher as the program `folder / name`, and describes that file.
-TreeEntry write_launcher(const fs::path& folder, const std::string& name);
-
-/// Copies this program into the store with the libraries that it needs beyond glibc, so that it
-/// runs in a container that has none of them. Returns the copy's path.
-fs::path copy_self_into(const Store& store);
-
 }  // namespace cudaci

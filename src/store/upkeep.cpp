@@ -1,6 +1,7 @@
+#include "store/upkeep.hpp"
+
 #include "base/archive/zip.hpp"
 #include "base/os/system.hpp"
-#include "store/store.hpp"
 
 namespace cudaci {
 namespace {
@@ -90,7 +91,11 @@ PruneResult prune_store(const Store& store, std::uint64_t limit) {
       break;
     }
     const bool removed = !has(named, entry) && store.remove_if_unused(entry);
-    (removed ? result.removed : result.in_use).push_back(entry);
+    if (removed) {
+      result.removed.push_back(entry);
+    } else {
+      result.in_use.push_back(entry);
+    }
   }
   return result;
 }

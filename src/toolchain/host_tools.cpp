@@ -1,8 +1,10 @@
 #include "toolchain/host_tools.hpp"
 
 #include "base/os/log.hpp"
-#include "compiler/protocol.hpp"
+#include "launcher/protocol/protocol.hpp"
+#include "packages/shipped_host_tools.hpp"
 #include "toolchain/installer.hpp"
+#include "toolchain/supplied_gcc.hpp"
 
 namespace cudaci {
 namespace {
@@ -24,7 +26,7 @@ void offer_programs(const std::string& tool, const PrefixFiles& files, RootWrite
 }
 
 TreeListing write_tool_root(const fs::path& root, const std::string& tool, const Strings& entries,
-                            const Store& store, bool lacks_cxx_library) {
+                            const Store& store, CxxLibrary cxx_library) {
   PrefixFiles files;
   TreeListing members;
   for (const auto& entry : entries) {
@@ -35,7 +37,7 @@ TreeListing write_tool_root(const fs::path& root, const std::string& tool, const
   }
   RootWriter writer(root);
   if (tool == "gcc") {
-    adapt_gcc(files, lacks_cxx_library, writer);
+    adapt_gcc(files, cxx_library, writer);
   } else {
     offer_programs(tool, files, writer);
   }
@@ -90,18 +92,21 @@ SuppliedTool HostTools::supply(const std::string& set, const std::string& reason
     throw offered.empty() ? unavailable(problem, "install it")
                           : usage_error(problem, "it has " + join(offered, ", "));
   }
-  const bool lacks_cxx_library = name == "gcc" && !loader_finds("libstdc++.so.6", {});
+  const CxxLibrary cxx_library = name != "gcc" || loader_finds("libstdc++.so.6", {})
+                                     ? CxxLibrary::on_machine
+                                     : CxxLibrary::missing;
   const Strings entries = entries_of(packages);
-  const std::string root = fmt::format("{}{}-{}-{}", Store::k_toolchains, name, packages[0].version,
-                                       short_fingerprint({join(entries, " "), k_tool_root_revision,
-                                                          lacks_cxx_library ? "c++" : ""}));
+  const std::string root =
+      fmt::format("{}{}-{}-{}", Store::k_toolchains, name, packages[0].version,
+                  short_fingerprint({join(entries, " "), k_tool_root_revision,
+                                     cxx_library == CxxLibrary::missing ? "c++" : ""}));
   SuppliedTool tool{name, packages[0].version, reason, m_store.path_of(root)};
   m_store.hold(root);
   if (!m_store.has(root)) {
     log::info("Installing {}", tool.describe());
     install_packages(m_store, registries, packages);
     m_store.ensure(root, [&](const fs::path& folder) {
-      return write_tool_root(folder, name, entries, m_store, lacks_cxx_library);
+      return write_tool_root(folder, name, entries, m_store, cxx_library);
     });
   }
   if (std::ranges::find(m_supplied, tool.root, &SuppliedTool::root) == m_supplied.end()) {

@@ -38,8 +38,7 @@ std::string default_gcc(const CompilerLimits& limits, const std::string& platfor
 /// By their places in a prefix, a set's files and where the store has them.
 using PrefixFiles = std::map<std::string, fs::path>;
 
-/// Writes what turns conda-forge's GCC into one that works from any folder, finds the system's
-/// libraries, and makes programs for glibc 2.28. `lacks_cxx_library` is about this machine.
-void adapt_gcc(const PrefixFiles& files, bool lacks_cxx_library, RootWriter& writer);
+/// Whether this machine has a libstdc++ of its own.
+enum class CxxLibrary : std::uint8_t { on_machine, missing };
 
 }  // namespace cudaci

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "base/os/process.hpp"
-#include "compiler/protocol.hpp"
+#include "launcher/protocol/protocol.hpp"
 
 namespace cudaci {
 namespace {
@@ -67,9 +67,11 @@ std::optional<Version> header_version(const Component& component, const fs::path
   }
   const std::string& name = component.version_macros[0];
   std::string header = text_of(include / name);
-  for (const auto& path : header.empty() ? list_folder(include) : Paths()) {  // cudnn_version_v9.h
-    if (path.filename().native().starts_with(fs::path(name).stem().string() + "_v")) {
-      header = read_file(path);
+  if (header.empty()) {
+    for (const auto& path : list_folder(include)) {  // cudnn_version_v9.h
+      if (path.filename().native().starts_with(fs::path(name).stem().string() + "_v")) {
+        header = read_file(path);
+      }
     }
   }
   Strings parts;

@@ -1,5 +1,6 @@
 #include "toolchain/installer.hpp"
 
+#include "base/archive/unpack.hpp"
 #include "base/net/remote_zip.hpp"
 #include "base/os/fingerprint.hpp"
 #include "base/os/log.hpp"
@@ -225,9 +226,10 @@ bool is_installed(const Store& store, const Resolution& resolution, const LockFi
 }
 
 Toolkit install_toolkit(const Store& store, Resolver& resolver, const Resolution& resolution,
-                        bool link_only) {
+                        InstallMode mode) {
   Packages packages = resolution.packages;
-  const Strings stubs = link_only ? mark_link_only(packages, resolver.lock_file()) : Strings();
+  const Strings stubs =
+      mode == InstallMode::link_only ? mark_link_only(packages, resolver.lock_file()) : Strings();
   const std::string root = install_root(store, resolver, resolution.cuda_version, packages);
   fill_stub_roots_of(store, root);
   // The identity is that of the whole packages, since what is built is the same.

@@ -19,8 +19,10 @@ std::string install_root(const Store& store, Resolver& resolver, const std::stri
 /// Whole, or link-only.
 bool is_installed(const Store& store, const Resolution& resolution, const LockFile& lock);
 
+enum class InstallMode : std::uint8_t { whole, link_only };
+
 /// Installs exactly these packages, as one root.
 Toolkit install_toolkit(const Store& store, Resolver& resolver, const Resolution& resolution,
-                        bool link_only = false);
+                        InstallMode mode = InstallMode::whole);
 
 }  // namespace cudaci

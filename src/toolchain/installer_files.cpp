@@ -1,3 +1,5 @@
+#include "toolchain/installer_files.hpp"
+
 #include "base/formats/json.hpp"
 #include "model/catalog.hpp"
 #include "toolchain/root_layout.hpp"

@@ -3,8 +3,9 @@
 #include "base/os/log.hpp"
 #include "base/os/memo.hpp"
 #include "base/os/system.hpp"
-#include "compiler/protocol.hpp"
+#include "launcher/protocol/protocol.hpp"
 #include "toolchain/inspection.hpp"
+#include "toolchain/sources/pytorch.hpp"
 
 namespace cudaci {
 namespace {
@@ -107,7 +108,8 @@ HostCompiler require_host_compiler(const HostCompilers& compilers, HostTools& to
   }
   Strings refused;
   constexpr std::uint64_t any = 1000;
-  for (const CompilerLimits& each : {limits, allows_any ? CompilerLimits{any, any} : limits}) {
+  const CompilerLimits widest = allows_any ? CompilerLimits{any, any} : limits;
+  for (const CompilerLimits& each : {limits, widest}) {
     if (auto compiler = compilers.choose(each, refused)) {
       return *compiler;
     }
@@ -168,7 +170,8 @@ Architectures expand_architectures(const ArchitectureChoices& choices,
         throw unavailable("arch is native, but " + gpus.listed().problem,
                           "name the architectures, such as 80,90");
       }
-      for (const unsigned number : keyword == all ? supported : gpus.listed().capabilities()) {
+      const auto numbers = keyword == all ? supported : gpus.listed().capabilities();
+      for (const unsigned number : numbers) {
         add_once(architectures, {{number}, Architecture::Form::machine_code_only});
       }
       if (keyword == all && !supported.empty()) {
@@ -219,22 +222,23 @@ Toolchain complete_toolchain(const Toolkit& toolkit, const ToolchainRequest& req
                 toolkit.cuda_version.text());
     }
   }
-  const auto obtain = [&](bool is_essential, const std::function<void()>& work) {
+  enum class Need : std::uint8_t { essential, only_to_compile };
+  const auto obtain = [&](Need need, const std::function<void()>& work) {
     try {
       if (compiling != Compiling::never) {
         work();
       }
     } catch (const Error& problem) {
-      if (is_essential || compiling == Compiling::now) {
+      if (need == Need::essential || compiling == Compiling::now) {
         throw;
       }
       log::warn("{}; {}", problem.what(), problem.hint());
     }
   };
-  obtain(compilers.is_one_named(), [&] {
+  obtain(compilers.is_one_named() ? Need::essential : Need::only_to_compile, [&] {
     toolchain.host_compiler = require_host_compiler(compilers, tools, request.environment, toolkit);
   });
-  obtain(false, [&] {
+  obtain(Need::only_to_compile, [&] {
     tools.supply_for_build(request.tools, toolchain.architectures, request.environment);
   });
   return toolchain;

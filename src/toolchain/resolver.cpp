@@ -2,7 +2,7 @@
 
 #include "base/os/log.hpp"
 #include "build_info.hpp"
-#include "compiler/protocol.hpp"
+#include "launcher/protocol/protocol.hpp"
 #include "model/catalog.hpp"
 #include "toolchain/installer.hpp"
 

@@ -1,9 +1,13 @@
 #include "toolchain/root_layout.hpp"
 
 #include "base/os/fingerprint.hpp"
-#include "compiler/protocol.hpp"
+#include "launcher/protocol/protocol.hpp"
+#include "store/launcher_image.hpp"
+#include "toolchain/glibc_patch.hpp"
 #include "toolchain/inspection.hpp"
+#include "toolchain/installer_files.hpp"
 #include "toolchain/root_writer.hpp"
+#include "toolchain/stub_library.hpp"
 #include "toolchain/stub_roots.hpp"
 
 namespace cudaci {
@@ -58,8 +62,10 @@ class ToolkitWriter : public RootWriter {
                 Strings (*declared)(std::string_view), std::uint16_t result) {
     const std::string place = "lib/stubs/" + library;
     Strings functions;
-    for (const auto& header : has(place) ? Strings() : headers) {
-      append(functions, declared(text_of(root() / "include" / header)));
+    if (!has(place)) {
+      for (const auto& header : headers) {
+        append(functions, declared(text_of(root() / "include" / header)));
+      }
     }
     if (!functions.empty()) {
       add_generated(place, make_stub_library(library + ".1", functions, result));
@@ -190,7 +196,7 @@ TreeListing RootLayout::write(const fs::path& root) const {
     if (const auto stub = file.may_be_stub ? renewed_stub(file.source) : std::nullopt) {
       writer.add_generated(place, *stub);
     } else if (place == k_math_header) {
-      writer.add_generated(place, mend_math_header(read_file(file.source)));
+      writer.add_generated(place, patch_math_header(read_file(file.source)));
     } else if (place != "bin/nvcc.profile" || has_standard_top(read_file(file.source))) {
       writer.add(entry, file.source);
     }

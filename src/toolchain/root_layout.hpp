@@ -52,38 +52,9 @@ class RootLayout {
 /// The store entry of a root.
 std::string root_entry(const std::string& cuda_version, Strings identity);
 
-// What NVIDIA's installer writes beside the packages' own files, and other tools look for.
-
-/// By file name, the pkg-config files for these libraries ("cudart", "cublas"). They belong in
-/// lib/pkgconfig, and name no absolute path.
-std::map<std::string, std::string> pkg_config_files(const Version& release,
-                                                    const Strings& libraries);
-
-/// The text of version.json. `versions` are by component.
-std::string version_json(const Version& release,
-                         const std::map<std::string, std::string>& versions);
-
-/// The driver functions that a CUDA header declares, with every versioned and per-thread name
-/// that its macros can turn a call into.
-Strings declared_driver_functions(std::string_view header);
-Strings declared_nvml_functions(std::string_view header);
-
-/// An ELF shared library for this machine in which every function just returns `result`.
-std::string make_stub_library(const std::string& soname, Strings functions, std::uint16_t result);
-
 /// glibc 2.41 and 2.42 gained math functions that older CUDA releases declare too, but without
 /// noexcept, so that nothing compiles. A root gets a copy of this header that agrees with any
 /// glibc.
 inline constexpr const char* k_math_header = "include/crt/math_functions.h";
-
-/// The header with noexcept wherever glibc has it; the same text if it needs no mend. Lines keep
-/// their numbers.
-std::string mend_math_header(std::string_view header);
-
-/// Whether the toolkit in `root` cannot compile with this glibc as it is.
-bool clashes_with_glibc(const fs::path& root, const Version& glibc);
-
-/// The functions whose declarations are mended in `root`.
-Strings mended_functions(const fs::path& root);
 
 }  // namespace cudaci

@@ -1,4 +1,8 @@
-#include "base/os/library_interface.hpp"
+#include "toolchain/stub_library.hpp"
+
+#include "base/elf/library_interface.hpp"
+#include "base/elf/stub_writer.hpp"
+#include "base/os/stub_code.hpp"
 #include "toolchain/root_layout.hpp"
 
 namespace cudaci {
@@ -50,7 +54,7 @@ std::string make_stub_library(const std::string& soname, Strings functions, std:
   for (const auto& name : functions) {
     library.symbols.push_back({name});
   }
-  return library.stub(code_that_returns(result));
+  return write_stub(library, code_that_returns(result));
 }
 
 }  // namespace cudaci

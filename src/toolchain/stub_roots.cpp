@@ -1,8 +1,10 @@
 #include "toolchain/stub_roots.hpp"
 
-#include "base/os/elf.hpp"
+#include "base/elf/library_interface.hpp"
+#include "base/elf/stub_writer.hpp"
+#include "base/os/files.hpp"
 #include "base/os/fingerprint.hpp"
-#include "base/os/library_interface.hpp"
+#include "base/os/stub_code.hpp"
 #include "model/link_only.hpp"
 
 namespace cudaci {
@@ -43,7 +45,7 @@ std::optional<std::string> renewed_stub(const fs::path& file) {
   if (!is_file(file) || file_contains(file, code) || !file_contains(file, stub_mark())) {
     return std::nullopt;
   }
-  return LibraryInterface::of_library(MappedFile(file).bytes()).stub(code);
+  return write_stub(LibraryInterface::of_library(MappedFile(file).bytes()), code);
 }
 
 }  // namespace cudaci

@@ -1,6 +1,9 @@
-#include "base/os/library_interface.hpp"
-#include "compiler/protocol.hpp"
-#include "toolchain/host_tools.hpp"
+#include "toolchain/supplied_gcc.hpp"
+
+#include "base/elf/library_interface.hpp"
+#include "base/elf/stub_writer.hpp"
+#include "base/os/stub_code.hpp"
+#include "launcher/protocol/protocol.hpp"
 
 namespace cudaci {
 namespace {
@@ -27,7 +30,9 @@ LibraryInterface oldest_interface_of(const fs::path& library) {
   for (const auto& symbol : whole.symbols) {
     if (symbol.place != LibrarySymbol::Place::undefined && age(symbol) != old.versions.end()) {
       LibrarySymbol& chosen = newest.try_emplace(symbol.name, symbol).first->second;
-      chosen = age(symbol) > age(chosen) ? symbol : chosen;
+      if (age(symbol) > age(chosen)) {
+        chosen = symbol;
+      }
     }
   }
   // One that has a default version no more is only there for old programs.
@@ -73,14 +78,15 @@ class GccAdapter {
       shared.insert(symbol.name);
     }
     const std::string never_runs = code_that_stops("This library is only for linking\n");
-    m_writer.add_generated(m_own_folder + "/libstdc++_oldest.so", cxx.stub(never_runs));
+    m_writer.add_generated(m_own_folder + "/libstdc++_oldest.so", write_stub(cxx, never_runs));
     m_writer.add_generated(
         m_own_folder + "/libstdc++_newer.a",
         archive_without(read_file(m_files.at(place_of("/libstdc++.a"))), shared));
     m_writer.add_generated(m_own_folder + "/libstdc++.so",
                            "GROUP ( libstdc++_oldest.so libstdc++_newer.a )\n");
-    m_writer.add_generated(m_own_folder + "/libgcc_s_oldest.so",
-                           oldest_interface_of(m_files.at("lib/libgcc_s.so.1")).stub(never_runs));
+    m_writer.add_generated(
+        m_own_folder + "/libgcc_s_oldest.so",
+        write_stub(oldest_interface_of(m_files.at("lib/libgcc_s.so.1")), never_runs));
     m_writer.add_generated(m_own_folder + "/libgcc_s.so", "GROUP ( libgcc_s_oldest.so -lgcc )\n");
     for (const std::string name : {"/libstdc++.so", "/libgcc_s.so"}) {
       m_writer.add_link(m_own_folder + "/first" + name, ".." + name);
@@ -99,7 +105,7 @@ class GccAdapter {
     mend("/ext/atomicity.h", "__has_include(<sys/single_threaded.h>)", "0");
   }
 
-  void offer_programs_and_libraries(bool lacks_cxx_library) {
+  void offer_programs_and_libraries(CxxLibrary cxx_library) {
     const std::string prefix = fmt::format("bin/{}-conda-linux-gnu-", m_machine);
     for (const auto& [place, source] : m_files) {
       const bool is_cxx = starts_with_any(place, {"lib/libstdc++", "lib/libgcc_s"});
@@ -109,7 +115,7 @@ class GccAdapter {
       if (place.starts_with(prefix)) {
         m_writer.add_link("path/" + place.substr(prefix.size()), "../" + place);
       } else if (place.starts_with("lib/lib") && parse_number(after(place, ".so.")) &&
-                 (is_cxx ? lacks_cxx_library : is_of_gcc)) {
+                 (is_cxx ? cxx_library == CxxLibrary::missing : is_of_gcc)) {
         m_writer.add_link("run-time/" + std::string(after(place, "/")), "../" + place);
       }
     }
@@ -140,12 +146,12 @@ class GccAdapter {
 
 }  // namespace
 
-void adapt_gcc(const PrefixFiles& files, bool lacks_cxx_library, RootWriter& writer) {
+void adapt_gcc(const PrefixFiles& files, CxxLibrary cxx_library, RootWriter& writer) {
   GccAdapter gcc(files, writer);
   gcc.write_specs();
   gcc.link_newer_parts_statically();
   gcc.even_out_glibc();
-  gcc.offer_programs_and_libraries(lacks_cxx_library);
+  gcc.offer_programs_and_libraries(cxx_library);
 }
 
 }  // namespace cudaci

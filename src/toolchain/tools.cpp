@@ -3,7 +3,7 @@
 #include "base/os/log.hpp"
 #include "base/os/memo.hpp"
 #include "base/os/process.hpp"
-#include "compiler/protocol.hpp"
+#include "launcher/protocol/protocol.hpp"
 #include "model/catalog.hpp"
 #include "toolchain/installer.hpp"
 
@@ -69,12 +69,13 @@ Tool obtain_tool(const std::string& component, const Toolkit& toolkit, const Sto
   const Memo memo(store.memos() / "answers", {"in place of", pinned->sha256});
   const auto remembered = package_in(memo, component);
   bool found = remembered && try_package(*remembered);
-  for (const auto& package : found ? Packages()
-                                   : resolver.registries().replacements_for(
-                                         *pinned, toolkit.cuda_version.first(2), host_platform())) {
-    if (found = try_package(package); found) {
-      remember(memo, package);
-      break;
+  if (!found) {
+    for (const auto& package : resolver.registries().replacements_for(
+             *pinned, toolkit.cuda_version.first(2), host_platform())) {
+      if (found = try_package(package); found) {
+        remember(memo, package);
+        break;
+      }
     }
   }
   if (!found) {

@@ -1,6 +1,8 @@
+#include "verify/self_test.hpp"
+
 #include "verify/sanitizer/sanitizer.hpp"
+#include "verify/sanitizer/sanitizer_command.hpp"
 #include "verify/suites/launch_evidence.hpp"
-#include "verify/verify.hpp"
 
 namespace cudaci {
 namespace {

@@ -1,12 +1,16 @@
 #include "verify/verify.hpp"
 
 #include "base/os/log.hpp"
-#include "compiler/protocol.hpp"
+#include "launcher/protocol/protocol.hpp"
 #include "project/project_files.hpp"
+#include "verify/binaries/architecture_check.hpp"
+#include "verify/binaries/binary_checks.hpp"
+#include "verify/binaries/import_check.hpp"
 #include "verify/changes/change_tracker.hpp"
 #include "verify/kernels/kernel_suite.hpp"
 #include "verify/sanitizer/sanitizer.hpp"
 #include "verify/suites/launch_evidence.hpp"
+#include "verify/suites/suite_check.hpp"
 
 namespace cudaci {
 namespace {
@@ -44,16 +48,16 @@ class Verifier {
                         m_folder / "kernels");
     }
     if (can_run) {
-      list_tests(true);
+      list_tests(m_result.gpus.gpus);
       run_on_gpu();
     } else {
       // There, a program that links the driver starts only with its stub.
       m_context.environment = with_driver_stubs(m_context.environment);
-      list_tests(false);
+      list_tests({});
       run_without_gpu();
       tell_what_is_not_run();
     }
-    check_selection(can_run);
+    check_selection();
     check_jit_evidence();
     if (m_context.build.is_quick) {
       refuse_figures();
@@ -99,8 +103,10 @@ class Verifier {
     return m_result.checks.back().verdict() == Verdict::passed;
   }
 
-  void list_tests(bool can_run) {
-    m_context.gpus = can_run ? m_result.gpus.gpus : std::vector<Gpu>();
+  /// For the GPUs on which they can run; none if they cannot.
+  void list_tests(const std::vector<Gpu>& gpus) {
+    m_context.gpus = gpus;
+    const bool can_run = !gpus.empty();
     const bool asked_for = !m_options.suite.empty() && m_options.gpu != GpuMode::off;
     // A runner that only builds need not have pytest, or be able to list what needs a GPU.
     const bool must_list =
@@ -131,7 +137,8 @@ class Verifier {
   }
 
   /// A typo in `verify.only` or `verify.labels` must not pass as a run of no tests.
-  void check_selection(bool can_run) {
+  void check_selection() {
+    const bool can_run = !m_context.gpus.empty();
     Strings unmatched = m_options.only;
     std::erase_if(unmatched, [&](const auto& pattern) {
       return m_context.matched_patterns.contains(pattern);
@@ -197,7 +204,8 @@ class Verifier {
       }
       return;
     }
-    Check check = run_suite("tests", *m_tests, false, FileLockPool(), m_context.environment);
+    Check check =
+        run_suite("tests", *m_tests, SuiteOrigin::detected, FileLockPool(), m_context.environment);
     if (left != 0) {
       check.summary += fmt::format("; {} more need a GPU, and did not run", left.value_or(0));
     }
@@ -258,12 +266,14 @@ class Verifier {
             m_request.package_folders(), [&] { return tool("cupti"); }, pool,
             m_context.environment);
       }
-      add(run_suite("tests", *m_tests, !m_options.suite.empty(), pool,
+      add(run_suite("tests", *m_tests,
+                    m_options.suite.empty() ? SuiteOrigin::detected : SuiteOrigin::asked_for, pool,
                     m_context.environment.with(recorder ? recorder->variables() : Variables())));
       finished.push_back({m_tests.get(), m_result.checks.back().cases});
     }
     if (has_kernel_checks()) {
-      Check check = run_suite("kernels", *m_kernels, true, pool, m_context.environment);
+      Check check =
+          run_suite("kernels", *m_kernels, SuiteOrigin::asked_for, pool, m_context.environment);
       check.details = m_kernels->notes();
       finished.push_back({&*m_kernels, check.cases});
       add(check);

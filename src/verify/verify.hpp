@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verify/binaries/checks.hpp"
+#include "verify/binaries/binary_request.hpp"
 #include "verify/suites/suite.hpp"
 
 namespace cudaci {
@@ -20,10 +20,6 @@ struct VerifyRequest {
 
 /// The verify stage. It adds to `verification` as it goes, so that an error loses no result.
 void verify_build(VerifyRequest request, const GpuProbe& gpus, Verification& verification);
-
-/// Shows with kernels of our own that verification works on this runner.
-Checks self_test_gpus(const GpuProbe& gpus, const VerifyOptions& options,
-                      const ToolFinder& tool_root, const Environment& environment);
 
 /// The check that says why this runner has no GPU to use; nothing if it has one.
 std::optional<Check> missing_gpu(const GpuProbe& gpus);

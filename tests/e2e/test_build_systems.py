@@ -143,9 +143,7 @@ def test_a_jit_project_gets_a_cache_folder_for_its_toolchain(fake, index):
 
 def test_the_make_example_is_cached_and_rebuilt_for_other_architectures(ci):
     copy_example("make", ci.project)
-    first = ci("run", "--gpu", "optional", "--json").says(
-        "Building with command, because of Makefile"
-    )
+    first = ci("run", "--gpu", "optional", "--json").says("Building with make, because of Makefile")
     assert (first.cache, first.check("architectures")["verdict"]) == ((0, 1, 0), "passed")
     assert ci("run", "--gpu", "off", "--arch", "86", "--json").json["verdict"] == "passed"
     assert ci("build", "--json").cache == (1, 0, 0)

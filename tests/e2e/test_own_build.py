@@ -166,3 +166,20 @@ def test_a_frameworks_own_libraries_go_before_the_toolchains(fake, python):
     )
     fake("build")
     assert str(library) not in (fake.project / "seen").read_text()
+
+
+@pytest.mark.parametrize(("function", "is_first"), [("PyInit_m", True), ("plain", False)])
+def test_tests_get_a_frameworks_libraries_if_a_python_module_was_built(
+    fake, python, function, is_first
+):
+    library = next(python.glob("lib/*/site-packages")) / "nvidia/cu13/lib"
+    write(library, {"libcudart.so.13": "the framework's"})
+    fake.write(
+        {
+            "m.c": f"void {function}() {{}}",
+            "Makefile": "# Needs no python\nm.so:\n\t$(CC) -shared m.c -o $@\n",
+        }
+    )
+    tests = '[{run: "echo $LD_LIBRARY_PATH >seen", gpus: 0}]'
+    fake("run", "--gpu", "off", "--verify-tests", tests, env={"VIRTUAL_ENV": python}, status=None)
+    assert (fake.project / "seen").read_text().startswith(str(library)) == is_first

@@ -2,15 +2,15 @@
 
 #include "base/archive/tree_writer.hpp"
 #include "base/archive/zip.hpp"
+#include "base/elf/elf.hpp"
 #include "base/formats/npy.hpp"
-#include "base/os/elf.hpp"
 #include "base/text/expression.hpp"
-#include "compiler/depfile.hpp"
-#include "compiler/protocol.hpp"
+#include "launcher/protocol/protocol.hpp"
 #include "packages/archive_site.hpp"
 #include "packages/index_page.hpp"
 #include "packages/lock_file.hpp"
 #include "packages/metadata.hpp"
+#include "preprocessor/depfile.hpp"
 
 namespace cudaci::fuzz {
 namespace {

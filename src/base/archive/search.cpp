@@ -5,7 +5,6 @@
 
 #include <memory>
 
-#include "base/os/elf.hpp"
 #include "base/os/files.hpp"
 
 namespace cudaci {

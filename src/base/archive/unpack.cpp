@@ -1,4 +1,5 @@
-#include "base/archive/tree_writer.hpp"
+#include "base/archive/unpack.hpp"
+
 #include "base/archive/zip.hpp"
 #include "base/text/units.hpp"
 

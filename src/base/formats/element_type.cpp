@@ -50,8 +50,8 @@ struct SmallFloat {
 };
 
 template <class Signed, class Visitor>
-void visit_integer(bool is_signed, Visitor visit) {
-  if (is_signed) {
+void visit_integer(ElementType::Kind kind, Visitor visit) {
+  if (kind == ElementType::Kind::signed_integer) {
     visit(Signed{});
   } else {
     visit(std::make_unsigned_t<Signed>{});
@@ -61,20 +61,19 @@ void visit_integer(bool is_signed, Visitor visit) {
 /// Calls `visit` with a value of the C++ type that stores `type`.
 template <class Visitor>
 void visit_storage(const ElementType& type, Visitor visit) {
-  const bool is_signed = type.kind == ElementType::Kind::signed_integer;
   if (type.kind == ElementType::Kind::brain_float) {
     return visit(SmallFloat<7>{});
   }
   switch (type.size) {
     case 1:
-      return visit_integer<std::int8_t>(is_signed, visit);
+      return visit_integer<std::int8_t>(type.kind, visit);
     case 2:
-      return type.is_integer() ? visit_integer<std::int16_t>(is_signed, visit)
+      return type.is_integer() ? visit_integer<std::int16_t>(type.kind, visit)
                                : visit(SmallFloat<10>{});
     case 4:
-      return type.is_integer() ? visit_integer<std::int32_t>(is_signed, visit) : visit(float{});
+      return type.is_integer() ? visit_integer<std::int32_t>(type.kind, visit) : visit(float{});
     default:
-      return type.is_integer() ? visit_integer<std::int64_t>(is_signed, visit) : visit(double{});
+      return type.is_integer() ? visit_integer<std::int64_t>(type.kind, visit) : visit(double{});
   }
 }
 

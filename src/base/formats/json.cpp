@@ -15,7 +15,9 @@ bool is_nested_too_deep(std::string_view json) {
     if (json[i] == '"') {
       in_string = !in_string;
     } else if (in_string) {
-      i += json[i] == '\\' ? 1 : 0;
+      if (json[i] == '\\') {
+        ++i;
+      }
     } else {
       depth += static_cast<int>(json[i] == '[' || json[i] == '{') -
                static_cast<int>(json[i] == ']' || json[i] == '}');

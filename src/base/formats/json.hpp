@@ -31,7 +31,4 @@ std::uint64_t size_member(const Json& object, std::string_view key);
 /// The object on each line of a file.
 std::vector<Json> read_json_lines(const fs::path& file);
 
-/// A TOML file's tables as JSON; an empty object if there is no such file. Refuses a malformed one.
-Json read_toml_file(const fs::path& path);
-
 }  // namespace cudaci

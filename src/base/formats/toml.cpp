@@ -5,7 +5,7 @@
 
 #include <sstream>
 
-#include "base/formats/json.hpp"
+#include "base/formats/toml.hpp"
 #include "base/os/files.hpp"
 
 namespace cudaci {

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "base/os/files.hpp"
+#include "base/text/suggest.hpp"
 #include "base/text/units.hpp"
 
 namespace cudaci {
@@ -21,13 +22,15 @@ constexpr std::size_t k_most_text = 4 * k_mib;
 /// Builds the tree from the parser's events, so that the limits hold while it grows.
 class TreeBuilder : public YAML::EventHandler {
  public:
-  TreeBuilder(std::string name, bool with_line_numbers)
-      : m_name(std::move(name)), m_with_line_numbers(with_line_numbers) {}
+  TreeBuilder(std::string name, LineNumbers line_numbers)
+      : m_name(std::move(name)), m_line_numbers(line_numbers) {}
 
   YamlNode root;
 
   std::string origin(const YAML::Mark& mark) const {
-    return m_with_line_numbers ? fmt::format("{}:{}", m_name, std::max(mark.line, 0) + 1) : m_name;
+    return m_line_numbers == LineNumbers::shown
+               ? fmt::format("{}:{}", m_name, std::max(mark.line, 0) + 1)
+               : m_name;
   }
 
   void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
@@ -104,7 +107,8 @@ class TreeBuilder : public YAML::EventHandler {
     map.children.erase(found);
     std::set<std::string> keys;
     std::ranges::transform(map.children, std::inserter(keys, keys.end()), &YamlNode::key);
-    for (const auto& other : merged.is_list() ? merged.children : std::vector{merged}) {
+    const auto others = merged.is_list() ? merged.children : std::vector{merged};
+    for (const auto& other : others) {
       if (!other.is_map()) {
         throw merged.error("'<<' takes a map, or a list of maps",
                            "give it an alias, as in `<<: *defaults`");
@@ -155,19 +159,16 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   std::string m_name;
-  bool m_with_line_numbers;
+  LineNumbers m_line_numbers;
   std::vector<OpenNode> m_open;
   std::map<YAML::anchor_t, YamlNode> m_anchors;
   std::size_t m_values = 0;
   std::size_t m_text = 0;
 };
 
-/// YAML ends a line at a lone CR too, but yaml-cpp does not. It decodes UTF-16 itself, in which
-/// that byte may be half of another character.
+/// YAML ends a line at a lone CR too, but yaml-cpp does not.
 std::string with_line_feeds(std::string_view text) {
-  const bool is_wide = contains(text, {"\0", 1});
-  return is_wide && contains(text, "\n") ? std::string(text)
-                                         : replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
+  return contains(text, "\n") ? std::string(text) : replace_all(text, "\r", "\n");
 }
 
 }  // namespace
@@ -199,7 +200,7 @@ std::vector<YamlNode> YamlNode::items() const {
   }
   const std::string_view written = trim(text);
   if (written.starts_with('[') && written.ends_with(']')) {
-    return parse_yaml(written, origin, false).children;
+    return parse_yaml(written, origin, LineNumbers::left_out).children;
   }
   return {*this};
 }
@@ -226,12 +227,12 @@ void YamlNode::require_keys_from(const Strings& known) const {
   }
 }
 
-YamlNode parse_yaml(std::string_view text, const std::string& name, bool with_line_numbers) {
+YamlNode parse_yaml(std::string_view text, const std::string& name, LineNumbers line_numbers) {
   if (text.size() > k_largest_file) {
     throw usage_error(fmt::format("{} is larger than {}", name, format_size(k_largest_file)),
                       "check that this is the right file");
   }
-  TreeBuilder builder(name, with_line_numbers);
+  TreeBuilder builder(name, line_numbers);
   std::istringstream stream{with_line_feeds(text)};
   try {
     YAML::Parser parser(stream);

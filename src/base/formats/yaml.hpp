@@ -37,9 +37,13 @@ struct YamlNode {
   void require_keys_from(const Strings& known) const;
 };
 
+/// In the nodes' origins.
+enum class LineNumbers : std::uint8_t { shown, left_out };
+
 /// Parses one document. Refuses duplicate keys, more than 1 MiB, more than 16 levels, and more
 /// than 100,000 values or 4 MiB once aliases are expanded.
-YamlNode parse_yaml(std::string_view text, const std::string& name, bool with_line_numbers = true);
+YamlNode parse_yaml(std::string_view text, const std::string& name,
+                    LineNumbers line_numbers = LineNumbers::shown);
 /// Messages give its path from `shown_from`, if it lies there.
 YamlNode read_yaml_file(const fs::path& path, const fs::path& shown_from);
 

@@ -1,4 +1,6 @@
-#include "base/net/download.hpp"
+#include "base/net/block_pipe.hpp"
+
+#include "base/os/clock.hpp"
 #include "base/text/units.hpp"
 
 namespace cudaci {

@@ -1,9 +1,10 @@
+#include "base/net/curl_transport.hpp"
+
 #include <curl/curl.h>
 
 #include <exception>
 #include <mutex>
 
-#include "base/net/http.hpp"
 #include "base/text/units.hpp"
 
 namespace cudaci {

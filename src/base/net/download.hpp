@@ -1,63 +1,14 @@
 #pragma once
 
-#include <condition_variable>
-#include <deque>
-#include <exception>
-#include <mutex>
 #include <thread>
 
 #include "base/formats/byte_source.hpp"
 #include "base/formats/sha256.hpp"
+#include "base/net/block_pipe.hpp"
 #include "base/net/http.hpp"
+#include "base/net/progress.hpp"
 
 namespace cudaci {
-
-/// Shows bytes, rate and time left: one live line on a terminal, a line now and then in CI.
-class TransferProgress {
- public:
-  explicit TransferProgress(std::uint64_t total) : m_total(total) {}
-
-  /// Safe to call from many threads.
-  void advance(std::uint64_t bytes);
-  std::uint64_t done() const { return m_done; }
-  double seconds() const { return m_watch.seconds(); }
-
- private:
-  std::uint64_t m_total;
-  std::atomic<std::uint64_t> m_done = 0;
-  Stopwatch m_watch;
-  std::mutex m_showing;
-  double m_last_shown = 0;
-};
-
-/// Carries bytes from one thread to another through a few reused blocks.
-class BlockPipe {
- public:
-  /// Waits while the pipe is full. False once the reader has gone.
-  bool write(std::string_view bytes);
-  /// Ends the data. The reader gets `error`, if there is one, after what was written.
-  void close(std::exception_ptr error = nullptr);
-  /// The time that write has spent waiting for the reader. Only for the writer's thread.
-  double seconds_blocked() const { return m_seconds_blocked; }
-
-  /// The next block, valid until the next call; empty at the end.
-  std::string_view read();
-  void abandon();
-
- private:
-  bool flush();
-
-  std::mutex m_mutex;
-  std::condition_variable m_changed;
-  std::deque<std::string> m_full;
-  std::vector<std::string> m_spare;
-  std::string m_filling;
-  std::string m_reading;
-  bool m_closed = false;
-  bool m_abandoned = false;
-  std::exception_ptr m_error;
-  double m_seconds_blocked = 0;
-};
 
 struct DownloadRequest {
   Url url;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <ctime>
 
+#include "base/net/curl_transport.hpp"
 #include "base/os/files.hpp"
 #include "base/os/log.hpp"
 #include "base/text/units.hpp"
@@ -73,6 +74,8 @@ HttpResponse stream_local(const HttpRequest& request, const BodySink& sink) {
 }
 
 }  // namespace
+
+HttpClient::HttpClient(HttpOptions options) : HttpClient(std::move(options), curl_transport()) {}
 
 std::string HttpResponse::header(const std::string& name) const {
   const auto found = headers.find(name);

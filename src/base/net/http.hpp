@@ -80,15 +80,13 @@ struct HttpAttempt {
 /// Carries out an attempt, from any thread.
 using HttpTransport = std::function<void(HttpAttempt&)>;
 
-/// libcurl, with connections that are reused.
-HttpTransport curl_transport();
-
 /// Fetches http, https and file addresses, with retries, resumption and reused connections.
 /// Safe to use from many threads.
 class HttpClient {
  public:
-  explicit HttpClient(HttpOptions options, HttpTransport transport = curl_transport(),
-                      const Clock& clock = system_clock())
+  /// Through libcurl.
+  explicit HttpClient(HttpOptions options);
+  HttpClient(HttpOptions options, HttpTransport transport, const Clock& clock = system_clock())
       : m_options(std::move(options)), m_transport(std::move(transport)), m_clock(clock) {}
 
   /// Gives each byte to `sink` once and in order, however often the connection drops.

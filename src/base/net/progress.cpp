@@ -1,4 +1,5 @@
-#include "base/net/download.hpp"
+#include "base/net/progress.hpp"
+
 #include "base/os/log.hpp"
 #include "base/text/units.hpp"
 

@@ -16,7 +16,9 @@ std::string read_first_fitting(ByteSource& source,
     const bool wanted = fits(entry.name);
     std::string contents;
     reader.read_member(entry, [&](std::string_view bytes) {
-      contents += wanted ? bytes : "";
+      if (wanted) {
+        contents += bytes;
+      }
       if (contents.size() > k_largest_member) {
         throw DamagedData(entry.name + " is too large");
       }

@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 
 #include "base/text/error.hpp"
+#include "base/text/percent_encoding.hpp"
 
 namespace cudaci {
 namespace {
@@ -93,15 +94,5 @@ std::string Url::origin() const {
 }
 
 fs::path Url::local_path() const { return percent_decode(after(m_address, "file://")); }
-
-std::string percent_encode(std::string_view text, std::string_view kept) {
-  std::string result;
-  for (const char c : text) {
-    const std::string_view one(&c, 1);
-    const bool plain = is_identifier_char(c) || contains("-.~", one) || contains(kept, one);
-    result += plain ? std::string(one) : "%" + uppercase(to_hex(one));
-  }
-  return result;
-}
 
 }  // namespace cudaci

@@ -39,7 +39,4 @@ class Url {
   std::string m_password;
 };
 
-/// Encodes all but letters, digits, "-._~" and the characters of `kept`.
-std::string percent_encode(std::string_view text, std::string_view kept = "");
-
 }  // namespace cudaci

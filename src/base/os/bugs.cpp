@@ -1,3 +1,5 @@
+#include "base/os/bugs.hpp"
+
 #include <unistd.h>
 
 #include <csignal>

@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <cstring>
 #include <limits>
 #include <mutex>
 
@@ -207,6 +208,12 @@ void read_in_blocks(const fs::path& path, const std::function<void(std::string_v
     visit(block);
     return true;
   });
+}
+
+bool file_contains(const fs::path& path, std::string_view text) {
+  const MappedFile file(path);
+  return !file.bytes().empty() &&
+         ::memmem(file.bytes().data(), file.bytes().size(), text.data(), text.size()) != nullptr;
 }
 
 void write_file(const fs::path& path, std::string_view bytes, mode_t mode) {

@@ -87,6 +87,8 @@ void read_in_blocks(const fs::path& path, const std::function<void(std::string_v
 /// The same from `offset`, until `visit` returns false.
 void read_blocks_from(const fs::path& path, std::uint64_t offset,
                       const std::function<bool(std::string_view)>& visit);
+/// Whether `text` occurs anywhere in a file.
+bool file_contains(const fs::path& path, std::string_view text);
 void write_file(const fs::path& path, std::string_view bytes, mode_t mode = 0644);
 void append_to_file(const fs::path& path, std::string_view bytes);
 /// Readers see the old contents or the new, never a part. Creates the parent folders.

@@ -12,6 +12,7 @@
 #include <random>
 
 #include "base/os/process_mark.hpp"
+#include "base/os/process_tree.hpp"
 #include "base/text/records.hpp"
 
 namespace cudaci {
@@ -93,11 +94,13 @@ void guard(int channel, rlim_t mark) {
   }
   kill_marked_processes(mark);
   const Strings lists = unpack_list(received);
-  for (const auto& packed : unpack_list(lists.empty() ? "" : lists.back())) {
-    const Cleanup cleanup = unpack_cleanup(packed);
-    cleanup.remove_files();
-    if (!cleanup.command.arguments.empty()) {
-      capture(cleanup.command);
+  if (!lists.empty()) {
+    for (const auto& packed : unpack_list(lists.back())) {
+      const Cleanup cleanup = unpack_cleanup(packed);
+      cleanup.remove_files();
+      if (!cleanup.command.arguments.empty()) {
+        capture(cleanup.command);
+      }
     }
   }
 }

@@ -12,15 +12,15 @@ bool matches_any(const Strings& patterns, const std::string& name) {
   });
 }
 
-std::optional<bool> search_expression(const std::string& expression, const std::string& piece,
-                                      bool at_start, bool at_end) {
+std::optional<bool> search_expression(const std::string& expression, const TextPiece& piece) {
   regex_t compiled{};
   if (::regcomp(&compiled, expression.c_str(), REG_EXTENDED | REG_NOSUB) != 0) {
     return std::nullopt;
   }
-  regmatch_t range{0, static_cast<regoff_t>(piece.size())};
-  const int flags = REG_STARTEND | (at_start ? 0 : REG_NOTBOL) | (at_end ? 0 : REG_NOTEOL);
-  const bool found = ::regexec(&compiled, piece.c_str(), 0, &range, flags) == 0;
+  regmatch_t range{0, static_cast<regoff_t>(piece.text.size())};
+  const int flags =
+      REG_STARTEND | (piece.is_at_start ? 0 : REG_NOTBOL) | (piece.is_at_end ? 0 : REG_NOTEOL);
+  const bool found = ::regexec(&compiled, piece.text.c_str(), 0, &range, flags) == 0;
   ::regfree(&compiled);
   return found;
 }

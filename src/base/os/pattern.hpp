@@ -8,9 +8,14 @@ namespace cudaci {
 /// Brackets stand for themselves, since the names of tests hold them.
 bool matches_any(const Strings& patterns, const std::string& name);
 
+struct TextPiece {
+  const std::string& text;
+  bool is_at_start = true;
+  bool is_at_end = true;
+};
+
 /// Whether a POSIX extended expression matches in a piece of a text; nothing if it is malformed.
 /// ^ and $ match only if the piece is at the text's start, or at its end.
-std::optional<bool> search_expression(const std::string& expression, const std::string& piece,
-                                      bool at_start, bool at_end);
+std::optional<bool> search_expression(const std::string& expression, const TextPiece& piece);
 
 }  // namespace cudaci

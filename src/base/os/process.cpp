@@ -25,6 +25,7 @@
 #include "base/os/clock.hpp"
 #include "base/os/guardian.hpp"
 #include "base/os/process.hpp"
+#include "base/os/process_tree.hpp"
 
 namespace cudaci {
 namespace {

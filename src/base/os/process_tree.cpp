@@ -1,3 +1,5 @@
+#include "base/os/process_tree.hpp"
+
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <unistd.h>

@@ -11,7 +11,6 @@
 #include <thread>
 
 #include "base/os/clock.hpp"
-#include "base/os/elf.hpp"
 #include "base/os/files.hpp"
 
 namespace cudaci {

@@ -42,21 +42,4 @@ void set_temporary_folder(const fs::path& folder);
 /// Writes data to stdout.
 void print(std::string_view text);
 
-struct Resources {
-  unsigned cores = 1;
-  std::uint64_t memory = 0;
-  /// The processes that the kernel has killed for memory so far, in our cgroup.
-  std::uint64_t memory_kills = 0;
-
-  /// What this process may use, within the limits of its cgroup (v1 or v2) and those above it.
-  /// `system_root` holds proc and sys.
-  static Resources read(unsigned usable_cores, const fs::path& system_root = "/");
-};
-
-/// Any exception as an Error. One that neither the user nor the machine explains is our bug.
-Error as_error(const std::exception& problem);
-
-/// From now on a crash says where to report it, and exits as a bug does.
-void report_crashes_as_bugs();
-
 }  // namespace cudaci

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "base/text/error.hpp"
+#include "base/text/suggest.hpp"
 
 namespace cudaci {
 namespace {

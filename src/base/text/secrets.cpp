@@ -1,13 +1,18 @@
 #include "base/text/secrets.hpp"
 
+#include "base/text/percent_encoding.hpp"
+
 namespace cudaci {
 namespace {
 
 constexpr std::string_view k_word_ends = " \t\r\n\"'|";
 constexpr std::size_t k_longest_plain_word = 7;
 
+/// What a login without a password is.
+enum class LoneLogin : std::uint8_t { is_a_name, may_be_token };
+
 /// `address` starts after the scheme. A mistyped password may hold any character.
-std::string password_of(std::string_view address, bool may_be_token) {
+std::string password_of(std::string_view address, LoneLogin lone) {
   const std::size_t at = address.rfind('@');
   if (at == std::string_view::npos || address.substr(at).starts_with("@sha256:")) {
     return {};
@@ -19,7 +24,7 @@ std::string password_of(std::string_view address, bool may_be_token) {
     return {};
   }
   if (password.empty()) {
-    return std::string(may_be_token ? before_any(login, ":") : "");
+    return std::string(lone == LoneLogin::may_be_token ? before_any(login, ":") : "");
   }
   // A path may hold an @ too.
   const std::string_view authority = before_any(password, "/");
@@ -34,7 +39,9 @@ Strings url_passwords(std::string_view text) {
   for (std::size_t at = text.find("://"); at != std::string_view::npos;) {
     const std::size_t next = text.find("://", at + 1);
     const std::string_view address = before_any(text.substr(0, next).substr(at + 3), k_word_ends);
-    if (std::string password = password_of(address, !text.substr(0, at).ends_with("ssh"));
+    if (std::string password =
+            password_of(address, text.substr(0, at).ends_with("ssh") ? LoneLogin::is_a_name
+                                                                     : LoneLogin::may_be_token);
         !password.empty()) {
       passwords.push_back(std::move(password));
     }
@@ -55,7 +62,10 @@ Strings secrets_in(std::string_view text) {
                             starts_with_any(address, {"ht", "redis", "grpc", "/"});
     address.remove_prefix(
         has_scheme ? std::min(address.find_first_not_of('/', slash), address.size()) : 0);
-    if (std::string password = contains(word, "://") ? "" : password_of(address, has_scheme);
+    if (std::string password =
+            contains(word, "://")
+                ? ""
+                : password_of(address, has_scheme ? LoneLogin::may_be_token : LoneLogin::is_a_name);
         !password.empty()) {
       secrets.push_back(std::move(password));
     }

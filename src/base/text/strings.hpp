@@ -27,7 +27,6 @@ std::string uppercase(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 std::string join(const Strings& parts, std::string_view separator);
 std::string to_hex(std::string_view bytes);
-std::string percent_decode(std::string_view text);
 
 /// The trimmed, non-empty pieces between any of the separator characters.
 Strings split(std::string_view text, std::string_view separators);
@@ -106,9 +105,5 @@ void for_each_line(std::string_view text, Visitor visit) {
     text.remove_prefix(std::min(end + 1, text.size()));
   }
 }
-
-/// A hint for a mistyped word: the closest choices. If none is close, `otherwise` or all of them.
-std::string suggest(std::string_view typed, const Strings& choices,
-                    const std::string& otherwise = {});
 
 }  // namespace cudaci

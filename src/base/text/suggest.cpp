@@ -1,6 +1,6 @@
-#include <numeric>
+#include "base/text/suggest.hpp"
 
-#include "base/text/strings.hpp"
+#include <numeric>
 
 namespace cudaci {
 namespace {

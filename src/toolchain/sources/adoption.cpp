@@ -1,8 +1,9 @@
+#include "toolchain/sources/adoption.hpp"
+
 #include "base/os/fingerprint.hpp"
 #include "toolchain/inspection.hpp"
 #include "toolchain/installer.hpp"
 #include "toolchain/link_only.hpp"
-#include "toolchain/sources/source.hpp"
 
 namespace cudaci {
 namespace {

@@ -1,9 +1,12 @@
+#include "toolchain/sources/image.hpp"
+
+#include "base/archive/unpack.hpp"
 #include "base/os/log.hpp"
 #include "base/os/parallel.hpp"
 #include "base/text/units.hpp"
-#include "compiler/protocol.hpp"
+#include "launcher/protocol/protocol.hpp"
+#include "toolchain/sources/adoption.hpp"
 #include "toolchain/sources/layer_stack.hpp"
-#include "toolchain/sources/source.hpp"
 
 namespace cudaci {
 namespace {

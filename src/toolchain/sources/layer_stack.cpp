@@ -2,6 +2,8 @@
 
 #include <deque>
 
+#include "base/archive/unpack.hpp"
+
 namespace cudaci {
 
 Layer Layer::unpack(ByteSource& source, const fs::path& folder, std::uint64_t size_limit,

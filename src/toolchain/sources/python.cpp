@@ -1,4 +1,6 @@
-#include "toolchain/sources/source.hpp"
+#include "toolchain/sources/python.hpp"
+
+#include "toolchain/sources/adoption.hpp"
 
 namespace cudaci {
 namespace {

@@ -1,3 +1,5 @@
+#include "toolchain/sources/pytorch.hpp"
+
 #include "model/catalog.hpp"
 #include "toolchain/sources/python_toolkit.hpp"
 
@@ -44,7 +46,8 @@ Architectures architectures_for_torch(const Architectures& asked, const Paths& p
   Architectures given;
   for (const auto& [target, form] : asked) {
     std::vector<GpuTarget> substitutes{target};
-    for (GpuTarget plain{target.number}; plain.runs_on(target.number, false); --plain.number) {
+    for (GpuTarget plain{target.number}; plain.runs_on(target.number, CodeForm::machine_code);
+         --plain.number) {
       substitutes.push_back(plain);
     }
     if (const auto found = std::ranges::find_if(substitutes, is_accepted);

@@ -1,7 +1,11 @@
+#include "toolchain/sources/registry.hpp"
+
 #include "base/os/log.hpp"
 #include "packages/offer.hpp"
+#include "packages/support_limits.hpp"
 #include "toolchain/installer.hpp"
-#include "toolchain/sources/source.hpp"
+#include "toolchain/sources/adoption.hpp"
+#include "toolchain/sources/pytorch.hpp"
 
 namespace cudaci {
 namespace {
@@ -40,7 +44,8 @@ Request packages_for(const ToolchainRequest& asked, const std::optional<TorchToo
 
 /// PyTorch's wheels, less those that a constraint or the lock wants in another version.
 PythonToolkit usable_wheels_of(const TorchToolkit& torch, const Request& request,
-                               const Resolution& resolution, bool is_locked) {
+                               const Resolution& resolution, const LockFile& lock) {
+  const bool is_locked = lock.find(request) != nullptr;
   PythonToolkit usable{torch.release, torch.wheels};
   const Wanted wanted = with_needed(request.components);
   std::erase_if(usable.wheels, [&](const auto& entry) {
@@ -72,15 +77,16 @@ Toolkit install(const ToolchainRequest& asked, const Store& store, Resolver& res
   const Resolution resolution = resolver.resolve(request);
   if (torch && !torch->wheels.empty() &&
       torch->release.first(2) == Version::of(resolution.cuda_version).first(2)) {
-    const bool is_locked = resolver.lock_file().find(request) != nullptr;
     return adopt_wheels(asked, store, resolver,
-                        usable_wheels_of(*torch, request, resolution, is_locked), resolution);
+                        usable_wheels_of(*torch, request, resolution, resolver.lock_file()),
+                        resolution);
   }
   warn_of_support_limits(request, resolution);
   if (asked.link_only && resolution.source == PackageKind::archives && !asked.components.empty()) {
     log::info("link-only needs wheels, so the archives are installed whole; set source: wheels");
   }
-  return install_toolkit(store, resolver, resolution, asked.link_only);
+  return install_toolkit(store, resolver, resolution,
+                         asked.link_only ? InstallMode::link_only : InstallMode::whole);
 }
 
 }  // namespace

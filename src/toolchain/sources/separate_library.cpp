@@ -1,5 +1,7 @@
+#include "toolchain/sources/separate_library.hpp"
+
 #include "base/os/log.hpp"
-#include "compiler/protocol.hpp"
+#include "launcher/protocol/protocol.hpp"
 #include "toolchain/inspection.hpp"
 #include "toolchain/sources/source.hpp"
 

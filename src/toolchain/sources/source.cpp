@@ -1,6 +1,10 @@
 #include "toolchain/sources/source.hpp"
 
 #include "model/build_options.hpp"
+#include "toolchain/sources/image.hpp"
+#include "toolchain/sources/python.hpp"
+#include "toolchain/sources/registry.hpp"
+#include "toolchain/sources/system.hpp"
 
 namespace cudaci {
 

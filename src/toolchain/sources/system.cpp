@@ -1,6 +1,10 @@
+#include "toolchain/sources/system.hpp"
+
 #include "base/os/process.hpp"
-#include "compiler/protocol.hpp"
-#include "toolchain/sources/source.hpp"
+#include "launcher/protocol/protocol.hpp"
+#include "toolchain/glibc_patch.hpp"
+#include "toolchain/sources/adoption.hpp"
+#include "toolchain/sources/separate_library.hpp"
 
 namespace cudaci {
 namespace {

@@ -1,6 +1,8 @@
+#include "verify/binaries/architecture_check.hpp"
+
 #include "base/os/log.hpp"
-#include "compiler/fat_binary.hpp"
-#include "verify/binaries/checks.hpp"
+#include "device_code/fat_binary.hpp"
+#include "verify/binaries/binary_request.hpp"
 
 namespace cudaci {
 namespace {
@@ -146,20 +148,22 @@ Check check_gpu_fit(const std::vector<DeviceCode>& built, const GpuSurvey& surve
                     driver.text(), cuda_version.text()),
         advice);
   }
-  for (const unsigned capability :
-       built.empty() ? std::vector<unsigned>() : survey.capabilities()) {
-    const auto any_runs = [&](bool as_ptx) {
+  for (const unsigned capability : survey.capabilities()) {
+    if (built.empty()) {
+      break;
+    }
+    const auto any_runs = [&](CodeForm form) {
       return std::ranges::any_of(
-          built, [&](const DeviceCode& code) { return code.runs_on(capability, as_ptx); });
+          built, [&](const DeviceCode& code) { return code.runs_on(capability, form); });
     };
-    if (!any_runs(false) && !any_runs(true)) {
+    if (!any_runs(CodeForm::machine_code) && !any_runs(CodeForm::ptx)) {
       return Check::failed(
           "gpu", Cause::no_code_for_gpu,
           fmt::format("no built code runs on this GPU, an sm_{}: {} has {}", capability,
                       built[0].file.filename().string(), built[0].describe()),
           fmt::format("add {} to `arch`", capability));
     }
-    if (!any_runs(false) && driver < cuda_version.first(2)) {
+    if (!any_runs(CodeForm::machine_code) && driver < cuda_version.first(2)) {
       return Check::beyond_runner(
           "gpu", Cause::driver_too_old,
           fmt::format("only PTX fits this GPU, and the driver is too old for it: it compiles the "
@@ -168,7 +172,8 @@ Check check_gpu_fit(const std::vector<DeviceCode>& built, const GpuSurvey& surve
           fmt::format("add {}-real to `arch`, or {}", capability, advice));
     }
     for (const auto& code : built) {
-      if (!code.runs_on(capability, false) && !code.runs_on(capability, true)) {
+      if (!code.runs_on(capability, CodeForm::machine_code) &&
+          !code.runs_on(capability, CodeForm::ptx)) {
         details.push_back(
             fmt::format("{} cannot run on sm_{}", code.file.filename().string(), capability));
       }

@@ -1,9 +1,16 @@
-#include "base/os/elf.hpp"
+#include "verify/binaries/binary_checks.hpp"
+
+#include "base/elf/elf.hpp"
 #include "base/os/log.hpp"
 #include "base/os/pattern.hpp"
 #include "project/outside_cuda.hpp"
 #include "project/project_files.hpp"
-#include "verify/binaries/checks.hpp"
+#include "verify/binaries/architecture_check.hpp"
+#include "verify/binaries/load_check.hpp"
+#include "verify/binaries/no_kernels.hpp"
+#include "verify/binaries/provenance_check.hpp"
+#include "verify/binaries/resource_check.hpp"
+#include "verify/binaries/wheel_check.hpp"
 
 namespace cudaci {
 namespace {
@@ -55,19 +62,20 @@ OwnCode find_own_code(Paths files, const BinaryRequest& request,
                       const std::function<Cuobjdump()>& cuobjdump, const fs::path& unpacked_wheels,
                       const Strings& left_out) {
   std::erase_if(files, [](const fs::path& file) { return !may_hold_device_code(file); });
-  const bool must_count_spills = std::ranges::any_of(
+  const bool has_spill_budget = std::ranges::any_of(
       request.options.budgets, [](const auto& budget) { return budget.limits.contains("spills"); });
+  const Spills in_big_files = has_spill_budget ? Spills::counted : Spills::not_counted;
   std::set<fs::path> images;
   for (const auto& [name, kernel] : request.build.kernels) {
     images.insert(kernel.image);
   }
   std::erase_if(files, [&](const fs::path& file) { return images.contains(file); });
   const auto pieces =
-      files.empty() ? nullptr : std::make_unique<CodePieces>(files, cuobjdump(), must_count_spills);
+      files.empty() ? nullptr : std::make_unique<CodePieces>(files, cuobjdump(), in_big_files);
   OwnCode own = trace_provenance(files, pieces.get(), request, unpacked_wheels, left_out);
   // cuda-ci itself has just compiled these.
   for (const auto& image : images) {
-    if (DeviceCode code = cuobjdump().inspect(image, true); !code.empty()) {
+    if (DeviceCode code = cuobjdump().inspect(image, Spills::counted); !code.empty()) {
       own.files.push_back(std::move(code));
     }
   }
@@ -89,7 +97,8 @@ void check_without_kernels(const BinaryRequest& request, const Paths& binaries, 
   const bool has_arch = !request.toolchain.architectures.empty();
   const auto build = KernellessBuild::examine(binaries, request.build.project);
   const Check check =
-      build.judge(request.scope.is_narrowed || !request.options.binaries.empty(), has_arch);
+      build.judge({.is_narrowed = request.scope.is_narrowed || !request.options.binaries.empty(),
+                   .asks_for_architectures = has_arch});
   // Otherwise the tests may yet show that kernels come from a library or are compiled at run time.
   if (has_arch || request.options.gpu == GpuMode::off) {
     checks.push_back(check);

@@ -2,11 +2,11 @@
 
 #include <elf.h>
 
-#include "base/os/elf.hpp"
+#include "base/elf/elf.hpp"
 #include "base/os/fingerprint.hpp"
 #include "base/os/parallel.hpp"
 #include "base/text/units.hpp"
-#include "compiler/fat_binary.hpp"
+#include "device_code/fat_binary.hpp"
 
 namespace cudaci {
 namespace {
@@ -24,18 +24,18 @@ std::string_view link_inputs_in(std::string_view bytes) {
 
 }  // namespace
 
-CodePieces::CodePieces(const Paths& files, Cuobjdump cuobjdump, bool must_count_spills)
+CodePieces::CodePieces(const Paths& files, Cuobjdump cuobjdump, Spills in_big_files)
     : m_cuobjdump(std::move(cuobjdump)) {
   constexpr std::uint64_t largest_file_to_count = 32 * k_mib;
-  std::vector<std::pair<Piece*, bool>> to_inspect;
+  std::vector<std::pair<Piece*, Spills>> to_inspect;
   for (const auto& path : files) {
     const MappedFile file(path);
     const bool is_whole = is_device_code_file(path);
     for (const std::string_view bytes : fat_binaries_in(link_inputs_in(file.bytes()))) {
       m_link_inputs.emplace(path, fingerprint(bytes));
     }
-    for (const std::string_view bytes :
-         is_whole ? std::vector{file.bytes()} : fat_binaries_in(file.bytes())) {
+    const auto pieces = is_whole ? std::vector{file.bytes()} : fat_binaries_in(file.bytes());
+    for (const std::string_view bytes : pieces) {
       const std::string name = m_fingerprints[path].emplace_back(fingerprint(bytes));
       const auto [piece, is_new] = m_pieces.try_emplace(
           name, Piece{name, {is_whole ? path : m_scratch.path() / (name + ".fatbin")}});
@@ -43,8 +43,9 @@ CodePieces::CodePieces(const Paths& files, Cuobjdump cuobjdump, bool must_count_
         write_file(piece->second.code.file, bytes);
       }
       if (is_new) {
-        to_inspect.emplace_back(&piece->second,
-                                must_count_spills || file.bytes().size() <= largest_file_to_count);
+        to_inspect.emplace_back(&piece->second, file.bytes().size() <= largest_file_to_count
+                                                    ? Spills::counted
+                                                    : in_big_files);
       }
     }
   }
@@ -56,7 +57,7 @@ CodePieces::CodePieces(const Paths& files, Cuobjdump cuobjdump, bool must_count_
       // Other data may look like a fat binary. Damage shows in the file that holds it.
       for (const auto& [path, fingerprints] : m_fingerprints) {
         if (has(fingerprints, to_inspect[i].first->fingerprint)) {
-          m_cuobjdump.inspect(path, false);
+          m_cuobjdump.inspect(path, Spills::not_counted);
         }
       }
     }
@@ -65,8 +66,10 @@ CodePieces::CodePieces(const Paths& files, Cuobjdump cuobjdump, bool must_count_
 
 std::vector<const CodePieces::Piece*> CodePieces::in(const fs::path& file) const {
   std::vector<const Piece*> pieces;
-  for (const auto& name : m_fingerprints.contains(file) ? m_fingerprints.at(file) : Strings()) {
-    pieces.push_back(&m_pieces.at(name));
+  if (m_fingerprints.contains(file)) {
+    for (const auto& name : m_fingerprints.at(file)) {
+      pieces.push_back(&m_pieces.at(name));
+    }
   }
   return pieces;
 }

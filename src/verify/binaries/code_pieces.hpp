@@ -15,8 +15,8 @@ class CodePieces {
     DeviceCode code;
   };
 
-  /// Counting spills reads all the code, so in a big file it is done only if `must_count_spills`.
-  CodePieces(const Paths& files, Cuobjdump cuobjdump, bool must_count_spills);
+  /// Spills in small files are always counted.
+  CodePieces(const Paths& files, Cuobjdump cuobjdump, Spills in_big_files);
 
   std::vector<const Piece*> in(const fs::path& file) const;
   /// Whether `file` holds a piece only as an input of its device link, which may drop kernels.
@@ -33,25 +33,6 @@ class CodePieces {
   std::map<std::string, Piece> m_pieces;
   std::map<fs::path, Strings> m_fingerprints;
   std::set<std::pair<fs::path, std::string>> m_link_inputs;
-};
-
-/// The kernels that a project's .cu and .cuh files define, as far as their text shows. They tell
-/// the project's code from a library's where no compile of it was seen.
-class KernelSources {
- public:
-  explicit KernelSources(const Paths& files);
-
-  /// The files that define a kernel with the name and the namespaces of one of `symbols`.
-  Paths defining(const std::set<std::string>& symbols) const;
-  /// The file and line that define it; empty if none is seen to.
-  std::pair<fs::path, unsigned> place_of(const std::string& symbol) const;
-  /// A .cu file, with or without a kernel; empty if there is none.
-  const fs::path& any_source() const { return m_any_source; }
-
- private:
-  fs::path m_any_source;
-  std::multimap<std::string, fs::path> m_files_by_kernel;
-  std::map<fs::path, std::set<std::string>> m_namespaces;
 };
 
 }  // namespace cudaci

@@ -3,6 +3,7 @@
 #include "base/os/process.hpp"
 #include "base/text/line_splitter.hpp"
 #include "base/text/units.hpp"
+#include "verify/binaries/spill_counter.hpp"
 
 namespace cudaci {
 namespace {
@@ -72,10 +73,10 @@ void DeviceCode::add(const DeviceCode& part) {
   has_link_time_code = has_link_time_code || part.has_link_time_code;
 }
 
-bool DeviceCode::runs_on(unsigned capability, bool as_ptx) const {
-  return std::ranges::any_of(as_ptx ? ptx : machine_code, [&](const GpuTarget& target) {
-    return target.runs_on(capability, as_ptx);
-  });
+bool DeviceCode::runs_on(unsigned capability, CodeForm form) const {
+  return std::ranges::any_of(
+      form == CodeForm::ptx ? ptx : machine_code,
+      [&](const GpuTarget& target) { return target.runs_on(capability, form); });
 }
 
 std::string DeviceCode::describe() const {
@@ -149,7 +150,7 @@ std::string Cuobjdump::release_of(const fs::path& file) const {
                                                       : release.insert(release.size() - 1, ".");
 }
 
-DeviceCode Cuobjdump::inspect(const fs::path& file, bool counts_spills) const {
+DeviceCode Cuobjdump::inspect(const fs::path& file, Spills spills) const {
   DeviceCode code{file};
   const auto read_ptx = [&](std::string_view line) { read_ptx_line(code, line); };
   if (file.extension() == ".ptx") {
@@ -168,7 +169,7 @@ DeviceCode Cuobjdump::inspect(const fs::path& file, bool counts_spills) const {
   }
   const bool may_spill = std::ranges::any_of(
       code.resources, [](const auto& kernel) { return !kernel.usage.contains("spills"); });
-  if (code.machine_code.contains({}) || (may_spill && counts_spills)) {
+  if (code.machine_code.contains({}) || (may_spill && spills == Spills::counted)) {
     read_elf_dump(code);
   }
   return code;

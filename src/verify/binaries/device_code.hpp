@@ -5,26 +5,6 @@
 
 namespace cudaci {
 
-/// Follows `cuobjdump -elf` for one cubin. ptxas marks each instruction that spills a register or
-/// loads it back, and relocatable code keeps those marks with each function apart.
-class SpillCounter {
- public:
-  void read(std::string_view line);
-  /// The marks in a function and in all that it may call.
-  std::uint64_t spills_from(const std::string& function) const;
-
- private:
-  void read_symbol(std::string_view line);
-  void read_call(std::string_view line);
-
-  std::string m_section;
-  /// The call graph is in lists, each behind a negative number.
-  std::string m_list;
-  std::map<std::uint64_t, std::string> m_symbols;
-  std::map<std::string, std::uint64_t> m_spills;
-  std::multimap<std::string, std::string> m_calls;
-};
-
 /// The device code in one built file.
 struct DeviceCode {
   fs::path file;
@@ -45,10 +25,13 @@ struct DeviceCode {
 
   void add(const DeviceCode& part);
   bool empty() const { return machine_code.empty() && kernels.empty(); }
-  bool runs_on(unsigned capability, bool as_ptx) const;
+  bool runs_on(unsigned capability, CodeForm form) const;
   /// "sm_80, sm_90a, PTX 90"
   std::string describe() const;
 };
+
+/// Counting them reads all the code.
+enum class Spills : std::uint8_t { counted, not_counted };
 
 /// Reads files with NVIDIA's cuobjdump.
 class Cuobjdump {
@@ -57,7 +40,7 @@ class Cuobjdump {
       : m_program(std::move(program)), m_environment(std::move(environment)) {}
 
   /// Counting spills reads all the code.
-  DeviceCode inspect(const fs::path& file, bool counts_spills) const;
+  DeviceCode inspect(const fs::path& file, Spills spills) const;
   /// The CUDA release, such as "13.0", that made a file's first machine code; empty if it has none.
   std::string release_of(const fs::path& file) const;
   /// Calls `visit` with each line that an option prints.

@@ -1,7 +1,9 @@
+#include "verify/binaries/import_check.hpp"
+
 #include "base/os/clock.hpp"
 #include "base/os/process.hpp"
-#include "compiler/kernel_name.hpp"
-#include "verify/binaries/checks.hpp"
+#include "device_code/kernel_name.hpp"
+#include "verify/binaries/load_check.hpp"
 
 namespace cudaci {
 namespace {

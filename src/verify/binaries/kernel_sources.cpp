@@ -1,5 +1,7 @@
-#include <charconv>
 
+#include "verify/binaries/kernel_sources.hpp"
+
+#include "device_code/kernel_name.hpp"
 #include "verify/binaries/code_pieces.hpp"
 
 namespace cudaci {
@@ -20,28 +22,21 @@ Strings names_in_head(std::string_view text) {
   return names;
 }
 
-/// The namespaces and the name that a mangled symbol starts with, less anonymous ones.
-Strings qualified_name(std::string_view symbol) {
-  const bool is_static = symbol.starts_with("__nv_static_");
-  if (!symbol.starts_with("_Z") && !(is_static && contains(symbol, "__Z"))) {
-    return {std::string(symbol)};
-  }
-  symbol = after(symbol, is_static ? "__Z" : "_Z");
-  const bool is_nested = symbol.starts_with('N');
-  Strings parts;
-  while (is_nested || parts.empty()) {
-    symbol.remove_prefix(std::min(symbol.find_first_not_of("NL"), symbol.size()));
-    std::size_t length = 0;
-    const auto [end, error] = std::from_chars(symbol.data(), symbol.data() + symbol.size(), length);
-    symbol.remove_prefix(static_cast<std::size_t>(end - symbol.data()));
-    if (error != std::errc() || length > symbol.size()) {
-      break;
+/// A kernel's namespaces and its name, less anonymous namespaces and template arguments.
+Strings qualified_name(const std::string& symbol) {
+  const std::string name = replace_all(KernelName::of(symbol).name, "(anonymous namespace)", "");
+  // A template's name follows its return type, which may be a template too.
+  std::string outside_brackets;
+  int depth = 0;
+  for (const char c : name) {
+    if (c == '<' || c == '>') {
+      depth += c == '<' ? 1 : -1;
+    } else if (depth == 0) {
+      outside_brackets += c;
     }
-    if (!starts_with_any(symbol, {"_GLOBAL__N", "_INTERNAL"})) {
-      parts.emplace_back(symbol.substr(0, length));
-    }
-    symbol.remove_prefix(length);
   }
+  Strings parts = split(outside_brackets.substr(outside_brackets.rfind(' ') + 1), ":");
+  std::erase_if(parts, [](const std::string& part) { return part.starts_with("_INTERNAL"); });
   return parts;
 }
 
@@ -83,8 +78,10 @@ Paths KernelSources::defining(const std::set<std::string>& symbols) const {
   std::set<fs::path> files;
   for (const auto& symbol : symbols) {
     const Strings parts = qualified_name(symbol);
-    for (auto [each, end] = m_files_by_kernel.equal_range(parts.empty() ? "" : parts.back());
-         each != end; ++each) {
+    if (parts.empty()) {
+      continue;
+    }
+    for (auto [each, end] = m_files_by_kernel.equal_range(parts.back()); each != end; ++each) {
       const auto declared = m_namespaces.find(each->second);
       if (std::all_of(parts.begin(), parts.end() - 1, [&](const auto& name) {
             return declared != m_namespaces.end() && declared->second.contains(name);

@@ -1,10 +1,13 @@
+#include "verify/binaries/load_check.hpp"
+
 #include <map>
 
-#include "base/os/elf.hpp"
+#include "base/elf/elf.hpp"
+#include "base/os/files.hpp"
 #include "base/os/parallel.hpp"
 #include "base/os/process.hpp"
-#include "compiler/kernel_name.hpp"
-#include "verify/binaries/checks.hpp"
+#include "device_code/kernel_name.hpp"
+#include "verify/binaries/binary_request.hpp"
 
 namespace cudaci {
 namespace {

@@ -1,7 +1,10 @@
-#include "base/os/elf.hpp"
+#include "verify/binaries/no_kernels.hpp"
+
+#include "base/elf/elf.hpp"
+#include "base/os/files.hpp"
 #include "model/catalog.hpp"
 #include "project/project_files.hpp"
-#include "verify/binaries/checks.hpp"
+#include "verify/binaries/binary_request.hpp"
 
 namespace cudaci {
 
@@ -28,12 +31,12 @@ KernellessBuild KernellessBuild::examine(const Paths& binaries, const fs::path& 
   return build;
 }
 
-Check KernellessBuild::judge(bool is_narrowed, bool is_fatal) const {
-  if (!libraries.empty() && (kernel_source.empty() || is_narrowed)) {
+Check KernellessBuild::judge(const Expectation& expectation) const {
+  if (!libraries.empty() && (kernel_source.empty() || expectation.is_narrowed)) {
     return Check::passed("architectures", {.files = binaries},
                          "no kernels of its own; it calls " + join(libraries, ", "));
   }
-  const auto make_check = is_fatal ? Check::failed : Check::not_verified;
+  const auto make_check = expectation.asks_for_architectures ? Check::failed : Check::not_verified;
   Check check =
       make_check("architectures", Cause::no_kernels, "nothing that was built holds a kernel", "");
   if (kernel_source.empty()) {

@@ -1,9 +1,11 @@
-#include "base/os/elf.hpp"
+#include "verify/binaries/provenance_check.hpp"
+
+#include "base/os/files.hpp"
 #include "base/os/log.hpp"
 #include "base/os/pattern.hpp"
-#include "compiler/fat_binary.hpp"
+#include "device_code/fat_binary.hpp"
 #include "project/project_files.hpp"
-#include "verify/binaries/checks.hpp"
+#include "verify/binaries/kernel_sources.hpp"
 
 namespace cudaci {
 namespace {
@@ -30,7 +32,9 @@ class ProvenanceTracer {
       for (const auto& code : unit.device_code) {
         // Sources without device code, and edits of host code, give equal pieces.
         const CompiledUnit*& known = m_units[code];
-        known = known == nullptr || known->state != State::current ? &unit : known;
+        if (known == nullptr || known->state != State::current) {
+          known = &unit;
+        }
       }
     }
     for (const auto& source : m_build.provenance->failed_sources) {
@@ -122,7 +126,9 @@ class ProvenanceTracer {
 
   void add_problem(const std::string& problem, const std::string& hint) {
     add_once(m_problems, problem);
-    m_hint = m_hint.empty() ? hint : m_hint;
+    if (m_hint.empty()) {
+      m_hint = hint;
+    }
   }
 
   void add_other_compiler(const fs::path& file, const std::string& source,
@@ -153,7 +159,7 @@ class ProvenanceTracer {
       return false;
     }
     if (unit.state == State::left_over && !was_written(file)) {
-      set_aside(file, is_litter ? "" : unit.source, false);
+      set_aside(file, is_litter ? "" : unit.source);
       return false;
     }
     if (unit.state == State::outdated || unit.state == State::left_over) {
@@ -200,7 +206,7 @@ class ProvenanceTracer {
 
   /// Whether the build can have made code that no compile on record did.
   bool may_have_made(const Provenance& provenance, const fs::path& file, const Piece& piece,
-                     const DeviceCode& compiled, bool is_defined_here) const {
+                     const DeviceCode& compiled, const Paths& sources) const {
     const bool is_in_wheel = is_within(file, m_unpacked_wheels);
     if (is_device_code_file(file)) {  // Other tools than nvcc make these.
       return !is_in_wheel || provenance.has_compiled || provenance.may_compile_unseen;
@@ -209,7 +215,7 @@ class ProvenanceTracer {
       return !is_in_wheel && file_contains(file, "__cuda_module_ctor");
     };
     return provenance.may_compile_unseen || is_device_link(piece, compiled) ||
-           (is_defined_here && (provenance.has_compiled || is_by_clang()));
+           (!sources.empty() && (provenance.has_compiled || is_by_clang()));
   }
 
   /// For code that no compile on record made. `compiled` is the rest of its file.
@@ -228,15 +234,18 @@ class ProvenanceTracer {
     }
     const bool is_written = was_written(file);
     const bool may_be_own =
-        is_written &&
-        (!provenance || may_have_made(*provenance, file, piece, compiled, !sources.empty()));
+        is_written && (!provenance || may_have_made(*provenance, file, piece, compiled, sources));
     const std::string release =
         is_written && (may_be_own || !sources.empty()) ? m_pieces->release_of(piece) : "";
     const bool is_other_release = !release.empty() && release != m_release;
     if (is_other_release && !sources.empty()) {
       add_other_compiler(file, source, "CUDA " + release);
     } else if (!may_be_own || (is_other_release && !is_device_code_file(file))) {
-      return set_aside(file, source, is_written && provenance && !provenance->has_compiled);
+      set_aside(file, source);
+      if (is_written && provenance && !provenance->has_compiled) {
+        note_stand_in_for_build(file);
+      }
+      return;
     }
     const auto is_newer = [&](const fs::path& each) {
       return fs::last_write_time(each) > fs::last_write_time(file);
@@ -250,15 +259,18 @@ class ProvenanceTracer {
            release.empty() ? "a tool of the build's" : "a tool of CUDA " + release);
   }
 
-  void set_aside(const fs::path& file, const std::string& source, bool stands_for_build) {
+  void set_aside(const fs::path& file, const std::string& source) {
     m_origins[file_name(file)].insert("code that this build did not compile, which is not counted");
     if (!source.empty() && m_lookalike.empty()) {
       m_lookalike = fmt::format("{} holds the kernels of {}, but this build did not compile them",
                                 file_name(file), source);
     }
-    // The sources may have changed past recognition. A project with none just links a library.
+  }
+
+  /// The sources may have changed past recognition. A project with none just links a library.
+  void note_stand_in_for_build(const fs::path& file) {
     if (const fs::path other = kernel_sources().any_source();
-        stands_for_build && m_is_whole_build && !other.empty() && m_lookalike.empty()) {
+        m_is_whole_build && !other.empty() && m_lookalike.empty()) {
       m_lookalike = fmt::format("{} holds kernels, but this build compiled neither them nor {}",
                                 file_name(file), source_name(other, m_build.project));
     }

@@ -1,6 +1,8 @@
+#include "verify/binaries/resource_check.hpp"
+
 #include "base/os/pattern.hpp"
-#include "compiler/kernel_name.hpp"
-#include "verify/binaries/checks.hpp"
+#include "device_code/kernel_name.hpp"
+#include "verify/binaries/binary_request.hpp"
 
 namespace cudaci {
 

@@ -1,3 +1,5 @@
+#include "verify/binaries/spill_counter.hpp"
+
 #include <charconv>
 
 #include "verify/binaries/device_code.hpp"
@@ -54,7 +56,9 @@ std::uint64_t SpillCounter::spills_from(const std::string& function) const {
   for (Strings pending{function}; !pending.empty();) {
     const std::string caller = pending.back();
     pending.pop_back();
-    total += m_spills.contains(caller) ? m_spills.at(caller) : 0;
+    if (m_spills.contains(caller)) {
+      total += m_spills.at(caller);
+    }
     for (auto [call, end] = m_calls.equal_range(caller); call != end; ++call) {
       if (reached.insert(call->second).second) {
         pending.push_back(call->second);

@@ -1,9 +1,13 @@
-#include "base/os/elf.hpp"
+#include "verify/binaries/wheel_check.hpp"
+
+#include "base/elf/elf.hpp"
 #include "base/os/log.hpp"
+#include "base/os/pattern.hpp"
 #include "model/catalog.hpp"
+#include "model/named_projects.hpp"
 #include "packages/metadata.hpp"
 #include "project/project_files.hpp"
-#include "verify/binaries/checks.hpp"
+#include "verify/binaries/load_check.hpp"
 
 namespace cudaci {
 namespace {
@@ -24,9 +28,10 @@ Strings required_packages(const Paths& files) {
 bool is_brought_by(const Strings& packages, const Component& component) {
   Wanted named;
   for (const auto& package : packages) {
-    // These depend on NVIDIA's wheels in turn.
-    if (is_one_of(package, {"torch", "cuda-toolkit"}) ||
-        starts_with_any(package, {"jax-cuda", "cupy-cuda"})) {
+    const auto brings_cuda = [&](const NamedProject& project) {
+      return matches_any(project.packages_with_cuda, package);
+    };
+    if (package == "cuda-toolkit" || std::ranges::any_of(named_projects(), brings_cuda)) {
       return true;
     }
     named[component_of_wheel(package)];

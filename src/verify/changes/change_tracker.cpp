@@ -1,8 +1,10 @@
 #include "verify/changes/change_tracker.hpp"
 
 #include "base/text/units.hpp"
-#include "compiler/kernel_name.hpp"
+#include "device_code/kernel_name.hpp"
 #include "verify/binaries/code_pieces.hpp"
+#include "verify/binaries/kernel_sources.hpp"
+#include "verify/changes/instruction_diff.hpp"
 
 namespace cudaci {
 namespace {
@@ -37,9 +39,10 @@ KernelChanges ChangeTracker::compare_with_history(const std::function<fs::path()
                                         short_commit(m_before.commit)));
   }
   std::vector<CodeFile> old_code;
-  for (const auto& path :
-       changes.changed.empty() ? Paths() : list_folder(history.folder / "code")) {
-    old_code.push_back({path});
+  if (!changes.changed.empty()) {
+    for (const auto& path : list_folder(history.folder / "code")) {
+      old_code.push_back({path});
+    }
   }
   add_instruction_diffs(changes, KernelSnapshot::read(old_code), m_after, nvdisasm, environment);
   return changes;

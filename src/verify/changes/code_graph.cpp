@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "base/os/fingerprint.hpp"
-#include "compiler/kernel_name.hpp"
+#include "device_code/kernel_name.hpp"
 
 namespace cudaci {
 

@@ -50,11 +50,6 @@ struct CodeGraph {
   Closure closure_of(std::size_t start) const;
 };
 
-CodeGraph read_cubin(std::string_view bytes);
-CodeGraph read_ptx(std::string_view text);
-/// One kernel's statements, as its fingerprint has them.
-std::string ptx_of_kernel(std::string_view text, const std::string& symbol);
-
 /// What tells a variable from others: its name, unless the compiler made that up, and its first
 /// value. The folders in a __FILE__ string are left out.
 std::string describe_variable(std::string_view symbol, std::uint64_t size, std::string_view value);

@@ -26,7 +26,10 @@ struct ImageHeader {
   bool has(std::uint64_t flag) const { return (flags & flag) != 0; }
 };
 
-CodeImage image_behind(const ImageHeader& header, std::string_view rest, bool is_ptx) {
+constexpr std::uint16_t k_ptx_kind = 1;
+
+CodeImage image_behind(const ImageHeader& header, std::string_view rest) {
+  const bool is_ptx = header.kind == k_ptx_kind;
   constexpr std::uint64_t lz4 = 0x2000;
   constexpr std::uint64_t zstd = 0x8000;
   constexpr std::uint64_t exact = 0x100000;
@@ -70,7 +73,7 @@ std::vector<CodeImage> images_in(std::string_view bytes) {
   if (!bytes.starts_with("\x50\xED\x55\xBA")) {
     return {{fmt::format("compute_{}", leading_identifier(after(bytes, ".target sm_"))), bytes}};
   }
-  constexpr std::uint16_t ptx = 1;
+
   constexpr std::uint16_t cubin = 2;
   std::vector<CodeImage> images;
   std::set<std::string> assembled;
@@ -79,8 +82,8 @@ std::vector<CodeImage> images_in(std::string_view bytes) {
     if (header.header_size < sizeof header) {
       break;
     }
-    if (header.kind == ptx || header.kind == cubin) {
-      images.push_back(image_behind(header, rest, header.kind == ptx));
+    if (header.kind == k_ptx_kind || header.kind == cubin) {
+      images.push_back(image_behind(header, rest));
     }
     if (header.kind == cubin) {
       assembled.insert(replace_all(images.back().arch, "sm_", "compute_"));

@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "compiler/kernel_name.hpp"
+#include "device_code/kernel_name.hpp"
 
 namespace cudaci {
 namespace {
@@ -89,10 +89,13 @@ bool is_in(const KernelSnapshot& snapshot, const std::string& symbol) {
                              [&](const auto& each) { return each.second.contains(symbol); });
 }
 
+enum class Side : std::uint8_t { before, after };
+
 /// Those that `other` lacks wholly are listed apart. One that it lacks on one architecture has
 /// changed.
 void add_missing(KernelChanges& changes, const KernelSnapshot& one, const KernelSnapshot& other,
-                 bool is_new) {
+                 Side side) {
+  auto& apart = side == Side::after ? changes.added : changes.removed;
   for (const auto& [arch, kernels] : one.kernels) {
     const auto others = other.kernels.find(arch);
     for (const auto& [symbol, kernel] : kernels) {
@@ -101,9 +104,10 @@ void add_missing(KernelChanges& changes, const KernelSnapshot& one, const Kernel
         continue;
       }
       KernelChange change = change_of(symbol, arch, {}, {});
-      (is_new ? change.after : change.before) = kernel.figures;
-      auto& apart = is_new ? changes.added : changes.removed;
-      (is_in(other, symbol) ? changes.changed : apart).push_back(std::move(change));
+      auto& figures = side == Side::after ? change.after : change.before;
+      figures = kernel.figures;
+      auto& list = is_in(other, symbol) ? changes.changed : apart;
+      list.push_back(std::move(change));
     }
   }
 }
@@ -136,8 +140,8 @@ KernelChanges compare_kernels(const KernelSnapshot& before, const KernelSnapshot
     }
   }
   changes.common = common.size();
-  add_missing(changes, after, before, true);
-  add_missing(changes, before, after, false);
+  add_missing(changes, after, before, Side::after);
+  add_missing(changes, before, after, Side::before);
   for (auto* list : {&changes.changed, &changes.added, &changes.removed}) {
     rank(*list);
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/os/elf_records.hpp"
+#include "base/elf/elf_records.hpp"
 #include "model/architecture.hpp"
 
 namespace cudaci {

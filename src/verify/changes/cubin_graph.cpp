@@ -1,5 +1,6 @@
+#include "verify/changes/cubin_graph.hpp"
+
 #include "base/os/fingerprint.hpp"
-#include "verify/changes/code_graph.hpp"
 #include "verify/changes/cubin.hpp"
 
 namespace cudaci {
@@ -157,10 +158,11 @@ class CubinReader {
           fingerprint(std::string(m_cubin.contents(section)) + follow_relocations(node, section));
       if (const auto bank = shared_bank_in(section)) {
         m_banks[*bank].section = section;
-        for (const auto& slot : *bank == k_address_bank ? m_cubin.relocations[section]
-                                                        : std::vector<Cubin::Relocation>()) {
-          m_banks[*bank].items.push_back(
-              {slot.offset, sizeof(std::uint64_t), node_of(slot.symbol), slot.addend});
+        if (*bank == k_address_bank) {
+          for (const auto& slot : m_cubin.relocations[section]) {
+            m_banks[*bank].items.push_back(
+                {slot.offset, sizeof(std::uint64_t), node_of(slot.symbol), slot.addend});
+          }
         }
       } else if (function != 0) {  // A function's own literals and jump tables.
         m_graph.nodes[function].uses.push_back(section);

@@ -1,8 +1,11 @@
+#include "verify/changes/instruction_diff.hpp"
+
 #include "base/os/parallel.hpp"
 #include "base/os/process.hpp"
 #include "project/git.hpp"
 #include "verify/changes/code_graph.hpp"
 #include "verify/changes/comparison.hpp"
+#include "verify/changes/ptx_graph.hpp"
 
 namespace cudaci {
 namespace {

@@ -1,11 +1,14 @@
 #include "verify/changes/kernel_snapshot.hpp"
 
-#include "base/os/elf_records.hpp"
+#include "base/elf/elf_records.hpp"
 #include "base/os/fingerprint.hpp"
 #include "base/os/parallel.hpp"
-#include "compiler/fat_binary.hpp"
-#include "compiler/kernel_name.hpp"
+#include "device_code/fat_binary.hpp"
+#include "device_code/kernel_name.hpp"
 #include "verify/changes/code_graph.hpp"
+#include "verify/changes/cubin_graph.hpp"
+#include "verify/changes/occupancy.hpp"
+#include "verify/changes/ptx_graph.hpp"
 
 namespace cudaci {
 namespace {
@@ -63,10 +66,12 @@ void add_kernel(KernelSnapshot& snapshot, const CodeImage& image, const CodeGrap
   }
 }
 
+enum class Linkage : std::uint8_t { linked, not_linked };
+
 /// A device link puts the offsets of constants into the code, and they follow the order of the
 /// files. So where its inputs are at hand, as in every program, the fingerprints come from those.
 void add_file(KernelSnapshot& snapshot, const std::vector<CodeImage>& images,
-              const std::vector<ReadImage>& read, bool is_linked) {
+              const std::vector<ReadImage>& read, Linkage linkage) {
   std::map<std::string, CodeGraph> inputs;
   std::vector<std::size_t> first_nodes(images.size());
   std::map<std::pair<std::string, std::string>, std::size_t> input_kernels;
@@ -87,7 +92,7 @@ void add_file(KernelSnapshot& snapshot, const std::vector<CodeImage>& images,
     for (std::size_t k = 0; k < graph.kernels.size(); ++k) {
       const CodeGraph::Kernel& kernel = graph.kernels[k];
       if (graph.is_relocatable) {
-        if (!is_linked || images[i].is_ptx()) {
+        if (linkage == Linkage::not_linked || images[i].is_ptx()) {
           add_kernel(snapshot, images[i], kernel,
                      inputs[arch].closure_of(first_nodes[i] + kernel.node));
         }
@@ -148,8 +153,9 @@ KernelSnapshot KernelSnapshot::read(const std::vector<CodeFile>& files) {
       throw failure(fmt::format("{} cannot be read: {}", file.path.string(), problem.what()),
                     "build it again");
     }
-    add_file(snapshot, code->images, read,
-             bytes.starts_with(ELFMAG) && elf::record_at<Elf64_Ehdr>(bytes, 0).e_type != ET_REL);
+    const bool is_linked =
+        bytes.starts_with(ELFMAG) && elf::record_at<Elf64_Ehdr>(bytes, 0).e_type != ET_REL;
+    add_file(snapshot, code->images, read, is_linked ? Linkage::linked : Linkage::not_linked);
   }
   return snapshot;
 }

@@ -50,9 +50,4 @@ struct KernelSnapshot {
   Json to_json() const;
 };
 
-/// The share of a multiprocessor's warps, in percent, that a kernel can fill with its best block
-/// size, or with `block_limit` threads if that is not 0. Nothing for an unknown architecture.
-std::optional<std::uint64_t> theoretical_occupancy(unsigned target, std::uint64_t registers,
-                                                   std::uint64_t shared, std::uint64_t block_limit);
-
 }  // namespace cudaci

@@ -1,3 +1,5 @@
+#include "verify/changes/occupancy.hpp"
+
 #include "base/text/units.hpp"
 #include "verify/changes/kernel_snapshot.hpp"
 
@@ -62,8 +64,8 @@ std::optional<std::uint64_t> theoretical_occupancy(unsigned target, std::uint64_
   const std::uint64_t asked =
       std::min(round_up(block_limit, warp_size) / warp_size, most_warps_in_block);
   std::uint64_t best = 0;
-  for (std::uint64_t warps = std::max<std::uint64_t>(asked, 1);
-       warps <= (asked == 0 ? most_warps_in_block : asked); ++warps) {
+  const std::uint64_t most_warps = asked == 0 ? most_warps_in_block : asked;
+  for (std::uint64_t warps = std::max<std::uint64_t>(asked, 1); warps <= most_warps; ++warps) {
     best = std::max(best,
                     warps * std::min(blocks, std::min(limits->warps, warps_by_registers) / warps));
   }

@@ -1,6 +1,7 @@
+#include "verify/changes/ptx_graph.hpp"
+
 #include "base/os/fingerprint.hpp"
-#include "compiler/kernel_name.hpp"
-#include "verify/changes/code_graph.hpp"
+#include "device_code/kernel_name.hpp"
 
 namespace cudaci {
 namespace {

@@ -1,4 +1,4 @@
-#include "verify/kernels/steps.hpp"
+#include "verify/kernels/change_filter.hpp"
 
 namespace cudaci {
 

@@ -1,6 +1,7 @@
+#include "verify/kernels/kernel_result.hpp"
+
 #include "base/formats/npy.hpp"
 #include "verify/kernels/comparison.hpp"
-#include "verify/kernels/steps.hpp"
 
 namespace cudaci {
 namespace {

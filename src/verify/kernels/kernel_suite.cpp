@@ -4,6 +4,10 @@
 #include "base/text/units.hpp"
 #include "gpu/devices.hpp"
 #include "project/git.hpp"
+#include "verify/kernels/change_filter.hpp"
+#include "verify/kernels/kernel_result.hpp"
+#include "verify/kernels/launch.hpp"
+#include "verify/kernels/signature.hpp"
 
 namespace cudaci {
 namespace {

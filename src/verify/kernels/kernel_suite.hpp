@@ -1,7 +1,10 @@
 #pragma once
 
 #include "verify/binaries/baseline.hpp"
-#include "verify/kernels/steps.hpp"
+#include "verify/binaries/device_code.hpp"
+#include "verify/kernels/arrays.hpp"
+#include "verify/kernels/reference.hpp"
+#include "verify/suites/suite.hpp"
 
 namespace cudaci {
 

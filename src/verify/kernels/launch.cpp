@@ -1,6 +1,7 @@
+#include "verify/kernels/launch.hpp"
+
 #include "base/formats/npy.hpp"
 #include "gpu/driver.hpp"
-#include "verify/kernels/steps.hpp"
 
 namespace cudaci {
 namespace {
@@ -30,13 +31,19 @@ struct Tally {
   std::uint64_t count = 0;
   std::uint64_t first = 0;
 
-  void add(std::uint64_t index) { first = count++ == 0 ? index : first; }
+  void add(std::uint64_t index) {
+    if (count == 0) {
+      first = index;
+    }
+    ++count;
+  }
 };
 
 class Launcher {
  public:
-  Launcher(const CaseFolder& folder, bool bare)
-      : m_plan(read_json_object(folder.path / k_plan_name)), m_guard(bare ? 0 : k_guard_size) {
+  Launcher(const CaseFolder& folder, Guards guards)
+      : m_plan(read_json_object(folder.path / k_plan_name)),
+        m_guard(guards == Guards::off ? 0 : k_guard_size) {
     m_kernel = m_device.load_kernel(read_file(text_member(m_plan, "image")),
                                     text_member(m_plan, "symbol"));
     m_shape = {m_plan.at("grid"), m_plan.at("block"), m_plan.at("shared")};
@@ -165,13 +172,12 @@ class Launcher {
     };
     Tally unwritten;
     Tally differing;
-    for (std::uint64_t i = 0, count = argument.results[0] == argument.results[1]
-                                          ? 0
-                                          : argument.size / size;
-         i < count; ++i) {
-      if (element(0, i) != element(1, i)) {
-        (argument.role == Role::out && is_poison(0, i) && is_poison(1, i) ? unwritten : differing)
-            .add(i);
+    if (argument.results[0] != argument.results[1]) {
+      for (std::uint64_t i = 0; i < argument.size / size; ++i) {
+        if (element(0, i) != element(1, i)) {
+          (argument.role == Role::out && is_poison(0, i) && is_poison(1, i) ? unwritten : differing)
+              .add(i);
+        }
       }
     }
     const auto tell = [&](const Tally& tally, const char* what) {
@@ -217,9 +223,9 @@ void write_launch_plan(const KernelSpec& spec, const KernelCase& launch, const f
   write_file(folder.path / k_plan_name, to_text(plan));
 }
 
-void launch_planned_kernel(const CaseFolder& folder, bool bare) {
-  Launcher launcher(folder, bare);
-  if (bare) {
+void launch_planned_kernel(const CaseFolder& folder, Guards guards) {
+  Launcher launcher(folder, guards);
+  if (guards == Guards::off) {
     launcher.launch(0);
   } else {
     launcher.launch_and_inspect();

@@ -1,5 +1,6 @@
+#include "verify/kernels/reference.hpp"
+
 #include "base/os/embedded.hpp"
-#include "verify/kernels/steps.hpp"
 #include "verify/scheduler/output_watch.hpp"
 
 CUDA_CI_EMBED_FILE(cuda_ci_reference_runner, CUDA_CI_EMBEDDED_FILE)

@@ -1,5 +1,7 @@
-#include "compiler/kernel_name.hpp"
-#include "verify/kernels/steps.hpp"
+#include "verify/kernels/signature.hpp"
+
+#include "base/text/suggest.hpp"
+#include "device_code/kernel_name.hpp"
 
 namespace cudaci {
 namespace {
@@ -134,7 +136,7 @@ std::string conflict_with_ptx(const KernelArgument& argument, const std::string&
 std::string resolve_kernel(const KernelSpec& spec, const fs::path& image,
                            const Cuobjdump& cuobjdump) {
   const PtxFacts ptx = read_ptx(image, cuobjdump);
-  const DeviceCode code = cuobjdump.inspect(image, false);
+  const DeviceCode code = cuobjdump.inspect(image, Spills::not_counted);
   std::string symbol =
       code.kernels.contains(ptx.instance) ? ptx.instance : find_symbol(spec, code.kernels);
   if (code.machine_code.empty()) {

@@ -3,6 +3,8 @@
 #include "base/os/pattern.hpp"
 #include "base/text/units.hpp"
 #include "project/project_files.hpp"
+#include "verify/sanitizer/sanitizer_command.hpp"
+#include "verify/suites/suite_check.hpp"
 
 namespace cudaci {
 namespace {
@@ -105,7 +107,9 @@ class Sanitizer {
       return place.line > 0 && !contains(place.file.native(), "/include/");
     });
     DevicePlace shown = finding.places.empty() ? DevicePlace() : finding.places[0];
-    shown = own == finding.places.end() ? shown : *own;
+    if (own != finding.places.end()) {
+      shown = *own;
+    }
     fs::path file;
     for (const auto& place : finding.places) {
       if (place.line > 0) {

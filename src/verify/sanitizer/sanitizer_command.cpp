@@ -1,6 +1,7 @@
+#include "verify/sanitizer/sanitizer_command.hpp"
+
 #include "base/os/fingerprint.hpp"
 #include "gpu/devices.hpp"
-#include "verify/sanitizer/sanitizer.hpp"
 #include "verify/suites/launch_evidence.hpp"
 
 namespace cudaci {

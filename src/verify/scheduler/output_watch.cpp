@@ -1,6 +1,5 @@
 #include "verify/scheduler/output_watch.hpp"
 
-#include "base/os/pattern.hpp"
 #include "base/text/units.hpp"
 
 namespace cudaci {
@@ -30,21 +29,21 @@ std::string as_posix(std::string_view expression) {
   return posix;
 }
 
-bool occurs(const std::string& expression, const std::string& text, bool at_start, bool at_end) {
-  const auto found = search_expression(as_posix(expression), text, at_start, at_end);
-  return found ? *found : contains(text, expression);
+bool occurs(const std::string& expression, const TextPiece& piece) {
+  const auto found = search_expression(as_posix(expression), piece);
+  return found ? *found : contains(piece.text, expression);
 }
 
 }  // namespace
 
 bool matches_any_expression(const Strings& expressions, std::string_view line) {
   return std::ranges::any_of(
-      expressions, [&](const auto& each) { return occurs(each, std::string(line), true, true); });
+      expressions, [&](const auto& each) { return occurs(each, {.text = std::string(line)}); });
 }
 
-void OutputWatch::search(bool at_end) {
+void OutputWatch::search(const TextPiece& piece) {
   std::erase_if(m_unmatched, [&](const std::string& expression) {
-    if (occurs(expression, m_window, m_at_start, at_end)) {
+    if (occurs(expression, piece)) {
       m_matched.push_back(expression);
     }
     return has(m_matched, expression);
@@ -56,13 +55,13 @@ void OutputWatch::feed(std::string_view bytes) {
   if (m_window.size() < k_window) {
     return;
   }
-  search(false);
+  search({.text = m_window, .is_at_start = m_at_start, .is_at_end = false});
   m_window.erase(0, m_window.size() - k_overlap);
   m_at_start = false;
 }
 
 std::string OutputWatch::finish() {
-  search(true);
+  search({.text = m_window, .is_at_start = m_at_start});
   return m_window.size() > k_kept ? "[…]\n" + m_window.substr(m_window.size() - k_kept) : m_window;
 }
 

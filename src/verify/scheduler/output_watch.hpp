@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/os/pattern.hpp"
 #include "base/text/strings.hpp"
 
 namespace cudaci {
@@ -16,7 +17,7 @@ class OutputWatch {
   const Strings& matched() const { return m_matched; }
 
  private:
-  void search(bool at_end);
+  void search(const TextPiece& piece);
 
   Strings m_unmatched;
   Strings m_matched;

@@ -9,6 +9,11 @@
 namespace cudaci {
 namespace {
 
+enum class Ending : std::uint8_t { success, failure };
+
+/// What a test needs of one that runs before it.
+enum class Awaited : std::uint8_t { any_ending, success };
+
 /// Decides which process may start next. Safe to use from many threads.
 class Queue {
  public:
@@ -45,7 +50,7 @@ class Queue {
     return std::nullopt;
   }
 
-  void finish(std::size_t index, bool succeeded) {
+  void finish(std::size_t index, Ending ending) {
     const std::scoped_lock lock(m_mutex);
     for (const auto& name : m_processes[index].resource_locks) {
       m_locks.erase(name);
@@ -54,8 +59,8 @@ class Queue {
     --m_running;
     m_processors -= m_processes[index].processors;
     --m_unfinished;
-    for (const auto& [follower, needs_success] : m_nodes[index].followers) {
-      if (needs_success && !succeeded) {
+    for (const auto& [follower, awaited] : m_nodes[index].followers) {
+      if (awaited == Awaited::success && ending == Ending::failure) {
         m_nodes[follower].obstacle = fmt::format("its fixture {} failed", m_processes[index].name);
       }
       // It is 0 already where a cycle was broken.
@@ -70,7 +75,7 @@ class Queue {
  private:
   struct Node {
     std::size_t waits_for = 0;
-    std::vector<std::pair<std::size_t, bool>> followers;
+    std::vector<std::pair<std::size_t, Awaited>> followers;
     std::string obstacle;
   };
 
@@ -89,18 +94,18 @@ class Queue {
       }
     }
     for (std::size_t i = 0; i < m_processes.size(); ++i) {
-      const auto wait_for = [&](const Strings& names, Index& index, bool needs_success) {
+      const auto wait_for = [&](const Strings& names, Index& index, Awaited awaited) {
         for (const auto& name : names) {
           for (const std::size_t earlier : index[name]) {
-            m_nodes[earlier].followers.emplace_back(i, needs_success);
+            m_nodes[earlier].followers.emplace_back(i, awaited);
           }
           m_nodes[i].waits_for += index[name].size();
         }
       };
-      wait_for(m_processes[i].after, by_name, false);
-      wait_for(m_processes[i].requires_fixtures, setters, true);
-      wait_for(m_processes[i].cleans_up, setters, false);
-      wait_for(m_processes[i].cleans_up, users, false);
+      wait_for(m_processes[i].after, by_name, Awaited::any_ending);
+      wait_for(m_processes[i].requires_fixtures, setters, Awaited::success);
+      wait_for(m_processes[i].cleans_up, setters, Awaited::any_ending);
+      wait_for(m_processes[i].cleans_up, users, Awaited::any_ending);
     }
   }
 
@@ -228,7 +233,7 @@ void run_on_gpus(const std::vector<TestProcess>& processes, const GpuPool& pool,
         const std::scoped_lock lock(listening);
         trouble = std::current_exception();
       }
-      queue.finish(next->first, succeeded);
+      queue.finish(next->first, succeeded ? Ending::success : Ending::failure);
     }
   });
   if (trouble) {
@@ -241,16 +246,23 @@ std::vector<TestProcess> with_their_fixtures(const std::vector<TestProcess>& all
   std::vector<bool> kept(all.size());
   std::set<std::string> fixtures;
   const auto is_needed = [&](const std::string& fixture) { return fixtures.contains(fixture); };
-  for (bool first = true, grew = true; grew; first = false) {
-    grew = false;
+  const auto take = [&](std::size_t i) {
+    kept[i] = true;
+    fixtures.insert(all[i].requires_fixtures.begin(), all[i].requires_fixtures.end());
+  };
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (keep(all[i])) {
+      take(i);
+    }
+  }
+  // A fixture may need others.
+  for (std::size_t known = 0; known != fixtures.size();) {
+    known = fixtures.size();
     for (std::size_t i = 0; i < all.size(); ++i) {
-      if (kept[i] || !(first ? keep(all[i])
-                             : std::ranges::any_of(all[i].sets_up, is_needed) ||
-                                   std::ranges::any_of(all[i].cleans_up, is_needed))) {
-        continue;
+      if (std::ranges::any_of(all[i].sets_up, is_needed) ||
+          std::ranges::any_of(all[i].cleans_up, is_needed)) {
+        take(i);
       }
-      kept[i] = grew = true;
-      fixtures.insert(all[i].requires_fixtures.begin(), all[i].requires_fixtures.end());
     }
   }
   std::vector<TestProcess> chosen;

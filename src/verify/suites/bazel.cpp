@@ -1,9 +1,12 @@
+#include "verify/suites/bazel.hpp"
+
 #include <cmath>
 
+#include "base/text/percent_encoding.hpp"
 #include "base/text/units.hpp"
 #include "gpu/devices.hpp"
+#include "verify/suites/bazel_test_wrapper.hpp"
 #include "verify/suites/launch_evidence.hpp"
-#include "verify/suites/suite.hpp"
 
 namespace cudaci {
 namespace {
@@ -55,12 +58,12 @@ class BazelSuite : public Suite {
       if (rerun == nullptr) {
         groups[needs_all].push_back(label);
       } else if (rerun->takes(label)) {
-        all.push_back(invocation(label, {label}, needs_all, 1, rerun));
+        all.push_back(invocation(label, {label}, 1, rerun));
       }
     }
     for (const auto& [needs_all, labels] : groups) {
       all.push_back(invocation(needs_all ? "multi-GPU targets" : "single-GPU targets", labels,
-                               needs_all, needs_all ? 1 : slots, nullptr));
+                               needs_all ? 1 : slots, nullptr));
     }
     return all;
   }
@@ -124,8 +127,9 @@ class BazelSuite : public Suite {
     return split(listing.out, "\n");
   }
 
-  TestProcess invocation(const std::string& name, const Strings& labels, bool needs_all,
-                         std::size_t jobs, const Rerun* rerun) {
+  TestProcess invocation(const std::string& name, const Strings& labels, std::size_t jobs,
+                         const Rerun* rerun) {
+    const bool needs_all = m_needs_all_gpus.at(labels.front());
     const VerifyOptions& settings = m_context.options;
     Strings wrapper{own_executable(),
                     k_bazel_test_command,
@@ -134,7 +138,9 @@ class BazelSuite : public Suite {
                     to_text(gpus_to_json(m_context.gpus)),
                     needs_all ? "all" : "one",
                     "--"};
-    append(wrapper, rerun != nullptr ? rerun->prefix(name) : Strings());
+    if (rerun != nullptr) {
+      append(wrapper, rerun->prefix(name));
+    }
     m_events[name] = m_scratch.path() / fmt::format("events-{}", ++m_invocations);
     Strings command = m_context.bazel_command("test", m_context.environment);
     // A cached result would be a pass for which nothing ran.

@@ -1,3 +1,5 @@
+#include "verify/suites/bazel_test_wrapper.hpp"
+
 #include "base/os/fingerprint.hpp"
 #include "base/os/system.hpp"
 #include "gpu/devices.hpp"

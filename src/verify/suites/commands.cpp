@@ -1,4 +1,4 @@
-#include "verify/suites/suite.hpp"
+#include "verify/suites/commands.hpp"
 
 namespace cudaci {
 namespace {

@@ -1,9 +1,11 @@
+#include "verify/suites/ctest.hpp"
+
 #include <csignal>
 
 #include "base/os/system.hpp"
 #include "base/text/units.hpp"
-#include "project/build_folder.hpp"
-#include "verify/suites/suite.hpp"
+#include "project/cmake_folder.hpp"
+#include "verify/suites/ctest_resources.hpp"
 
 namespace cudaci {
 namespace {

@@ -1,3 +1,5 @@
+#include "verify/suites/ctest_resources.hpp"
+
 #include "verify/suites/suite.hpp"
 
 namespace cudaci {

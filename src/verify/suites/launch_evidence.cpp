@@ -1,7 +1,7 @@
 #include "verify/suites/launch_evidence.hpp"
 
 #include "base/os/embedded.hpp"
-#include "compiler/kernel_name.hpp"
+#include "device_code/kernel_name.hpp"
 #include "gpu/devices.hpp"
 #include "verify/suites/suite.hpp"
 

@@ -1,9 +1,10 @@
+#include "verify/suites/pytest.hpp"
+
 #include <tuple>
 
 #include "base/os/embedded.hpp"
 #include "base/text/units.hpp"
 #include "project/project_files.hpp"
-#include "verify/suites/suite.hpp"
 
 CUDA_CI_EMBED_FILE(cuda_ci_pytest_plugin, CUDA_CI_EMBEDDED_FILE)
 namespace cudaci {
@@ -27,8 +28,9 @@ struct Collection {
 
 void apply_phase(CaseResult& result, const Json& phase) {
   const std::string outcome = text_member(phase, "outcome");
-  result.seconds +=
-      member(phase, "seconds").is_number() ? member(phase, "seconds").get<double>() : 0;
+  if (const Json& seconds = member(phase, "seconds"); seconds.is_number()) {
+    result.seconds += seconds.get<double>();
+  }
   if (!result.output.empty()) {
     return;  // The first failure stands.
   }

@@ -2,6 +2,10 @@
 
 #include "base/os/pattern.hpp"
 #include "base/text/units.hpp"
+#include "verify/suites/bazel.hpp"
+#include "verify/suites/commands.hpp"
+#include "verify/suites/ctest.hpp"
+#include "verify/suites/pytest.hpp"
 
 namespace cudaci {
 namespace {
@@ -105,7 +109,9 @@ ProcessSuite::ProcessSuite(const SuiteContext& context, const std::vector<TestPr
     }
     // Every shard gets the fixtures that it needs. One that no test needs still runs somewhere.
     const bool taken = context.options.shard.takes(test.is_fixture() ? 0 : position++);
-    m_size += taken && !test.is_fixture() ? 1 : 0;
+    if (taken && !test.is_fixture()) {
+      ++m_size;
+    }
     return taken;
   });
   for (auto& test : m_tests) {
@@ -141,7 +147,9 @@ std::vector<TestProcess> ProcessSuite::processes(std::size_t /*slots*/, std::siz
   for (auto& test : chosen) {
     const Strings prefix = is_taken(test) ? rerun->prefix(test.name) : Strings();
     test.command.insert(test.command.begin(), prefix.begin(), prefix.end());
-    test.timeout = is_taken(test) ? rerun->timeout(test.timeout) : test.timeout;
+    if (is_taken(test)) {
+      test.timeout = rerun->timeout(test.timeout);
+    }
   }
   return chosen;
 }

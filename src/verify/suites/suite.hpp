@@ -113,29 +113,7 @@ std::unique_ptr<Suite> make_suite(const SuiteContext& context) {
 
 const std::vector<SuiteKind>& all_suites();
 
-// The rows of that table, each in a file of its own.
-SuiteKind ctest_suite();
-SuiteKind pytest_suite();
-SuiteKind bazel_suite();
-SuiteKind command_suite();
-
-/// Runs a suite, shows each result as it comes, and sums them up. A suite in which nothing
-/// passed fails if it was `asked_for`, and is otherwise not verified.
-Check run_suite(const std::string& name, Suite& suite, bool asked_for, const GpuPool& pool,
-                const Environment& environment);
-
-/// "[12] passed  saxpy (0.3 s)"
-void show_progress(std::size_t number, const CaseResult& result);
-
-/// Gives a test its RESOURCE_GROUPS from the `specification` that a fixture generates, in CTest's
-/// variables. Such tests run one at a time. GPUs are not among them, since leases give those.
-void allocate_resources(TestProcess& test, const Json& groups, const fs::path& specification);
-
 /// The hidden command that Bazel runs each test under: FOLDER SLOTS GPUS one|all -- COMMAND...
 inline constexpr const char* k_bazel_test_command = "__bazel-test";
-
-/// Leases a slot or all GPUs, and runs the test with a launch record of its target's own.
-int run_bazel_test(const Strings& arguments, Environment environment);
-fs::path record_of_target(const fs::path& record, const std::string& label);
 
 }  // namespace cudaci

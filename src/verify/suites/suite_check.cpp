@@ -1,13 +1,14 @@
+#include "verify/suites/suite_check.hpp"
+
 #include "base/os/log.hpp"
 #include "base/text/units.hpp"
-#include "verify/suites/suite.hpp"
 
 namespace cudaci {
 
 namespace {
 
 /// `beyond_runner` of the skipped cases need more GPUs than the pool has.
-Check judge_suite(const std::string& name, const std::vector<CaseResult>& cases, bool asked_for,
+Check judge_suite(const std::string& name, const std::vector<CaseResult>& cases, SuiteOrigin origin,
                   std::size_t beyond_runner, const GpuPool& pool) {
   const std::string summary =
       fmt::format("{} passed, {} failed, {} skipped", count_cases(cases, Status::passed),
@@ -26,7 +27,7 @@ Check judge_suite(const std::string& name, const std::vector<CaseResult>& cases,
     return each.status == Status::passed && !each.is_fixture;
   });
   if (proven == 0) {
-    const auto make_check = asked_for ? Check::failed : Check::not_verified;
+    const auto make_check = origin == SuiteOrigin::asked_for ? Check::failed : Check::not_verified;
     return make_check(name, Cause::other,
                       summary + "; a suite in which every test is skipped proves nothing",
                       "see why the tests skip on a runner whose GPU works");
@@ -41,7 +42,7 @@ void show_progress(std::size_t number, const CaseResult& result) {
             format_duration(result.seconds));
 }
 
-Check run_suite(const std::string& name, Suite& suite, bool asked_for, const GpuPool& pool,
+Check run_suite(const std::string& name, Suite& suite, SuiteOrigin origin, const GpuPool& pool,
                 const Environment& environment) {
   std::vector<CaseResult> cases;
   std::size_t beyond_runner = 0;
@@ -61,7 +62,7 @@ Check run_suite(const std::string& name, Suite& suite, bool asked_for, const Gpu
               });
   std::ranges::stable_sort(cases, {}, &CaseResult::name);
 
-  return judge_suite(name, cases, asked_for, beyond_runner, pool).with_cases(cases);
+  return judge_suite(name, cases, origin, beyond_runner, pool).with_cases(cases);
 }
 
 }  // namespace cudaci

@@ -69,7 +69,9 @@ def names_of_a_step(index, step):
     index.add("nvidia-cudnn-cu13", "9.14.0.64", files)
     inputs = {"stages": "setup", "components": "cublas,cudnn,nccl", "arch": "80"}
     prepared, run = step("prepare", inputs), step("run", inputs)
-    return {"variables": set(run.exported), "step outputs": {*prepared.outputs, *run.outputs}}
+    # The manual does not show the launcher's own.
+    variables = {name for name in run.exported if not name.startswith("CUDA_CI_LAUNCHER_")}
+    return {"variables": variables, "step outputs": {*prepared.outputs, *run.outputs}}
 
 
 def names_of_the_report(gpu):

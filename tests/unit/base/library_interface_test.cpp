@@ -1,5 +1,7 @@
-#include "base/os/library_interface.hpp"
+#include "base/elf/library_interface.hpp"
 
+#include "base/elf/stub_writer.hpp"
+#include "base/os/stub_code.hpp"
 #include "packages/wheel_outline.hpp"
 #include "unit/support.hpp"
 
@@ -26,7 +28,7 @@ TEST_CASE("a stub reads back as the interface that it was written from, also thr
         symbol.is_default = random.below(4) != 0;
       }
     }
-    std::string stub = library.stub(code_that_returns(0));
+    std::string stub = write_stub(library, code_that_returns(0));
     CHECK(LibraryInterface::of_library(stub) == library);
     const WheelOutline outline{{{1, 2, "hash"}}, {{"bin/a", 0755}}, {{"lib/liba.so.1", library}}};
     CHECK(WheelOutline::from_pin(outline.pin()) == outline);

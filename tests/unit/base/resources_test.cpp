@@ -1,3 +1,5 @@
+#include "base/os/resources.hpp"
+
 #include "base/os/files.hpp"
 #include "base/text/units.hpp"
 #include "machine/parallelism.hpp"

@@ -1,5 +1,6 @@
 #include "base/text/secrets.hpp"
 
+#include "base/os/bugs.hpp"
 #include "base/os/system.hpp"
 #include "unit/support.hpp"
 

@@ -4,7 +4,7 @@
 #include "base/text/line_splitter.hpp"
 #include "base/text/records.hpp"
 #include "base/text/units.hpp"
-#include "compiler/depfile.hpp"
+#include "preprocessor/depfile.hpp"
 #include "unit/support.hpp"
 
 namespace cudaci {
@@ -28,7 +28,9 @@ TEST_CASE("a dependency file gives back its paths") {
     for (std::size_t i = random.below(4); i < 4; ++i) {
       paths.push_back(std::to_string(i) + random.text("a/. $#", 6) + ".h");
     }
-    REQUIRE(parse_depfile(format_depfile({"out.o"}, paths, round % 2 == 0)) == paths);
+    REQUIRE(parse_depfile(format_depfile(
+                {"out.o"}, paths,
+                round % 2 == 0 ? PhonyTargets::none : PhonyTargets::for_headers)) == paths);
   }
 }
 

@@ -47,15 +47,11 @@ TEST_CASE("the build system is the one that builds the kernels") {
   CHECK(detected({{"pyproject.toml", "[tool.ruff]"}}).empty());
 }
 
-TEST_CASE("Make and Meson get the jobs, arguments and targets, also under the name of command") {
+TEST_CASE("Make and Meson get the jobs, arguments and targets") {
   const BuildOptions options{.args = {"-DA=<cuda-ci.arch>"}, .targets = {"lib"}};
-  for (const char* name : {"make", "command"}) {
-    CHECK(commands_of(name, "Makefile", options) == Strings{"make -j3 -DA=80 lib"});
-  }
-  for (const char* name : {"meson", "command"}) {
-    CHECK(commands_of(name, "meson.build", options) ==
-          Strings{"meson setup ./out -DA=80", "meson compile -C ./out -j 3 lib"});
-  }
+  CHECK(commands_of("make", "Makefile", options) == Strings{"make -j3 -DA=80 lib"});
+  CHECK(commands_of("meson", "meson.build", options) ==
+        Strings{"meson setup ./out -DA=80", "meson compile -C ./out -j 3 lib"});
 }
 
 TEST_CASE("CMake is configured with the user's arguments last, and then builds") {

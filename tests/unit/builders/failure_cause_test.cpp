@@ -1,3 +1,5 @@
+#include "builders/failure_cause.hpp"
+
 #include "builders/diagnostics.hpp"
 #include "unit/support.hpp"
 

@@ -3,6 +3,7 @@
 #include "app/invocation.hpp"
 #include "base/formats/json.hpp"
 #include "base/os/files.hpp"
+#include "config/action_inputs.hpp"
 #include "unit/support.hpp"
 
 namespace cudaci {

@@ -1,6 +1,8 @@
 #include "config/values.hpp"
 
+#include "config/kernel_specs.hpp"
 #include "config/option.hpp"
+#include "config/option_table.hpp"
 #include "unit/support.hpp"
 
 namespace cudaci {

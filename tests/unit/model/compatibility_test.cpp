@@ -25,13 +25,13 @@ TEST_CASE("every spelling of an architecture means the same") {
 }
 
 TEST_CASE("code runs where NVIDIA's rules say") {
-  CHECK(GpuTarget{80}.runs_on(86, false));
-  CHECK(!GpuTarget{86}.runs_on(80, false));
-  CHECK(!GpuTarget{80}.runs_on(90, false));
-  CHECK(GpuTarget{80}.runs_on(120, true));
-  CHECK(!GpuTarget{90, 'a'}.runs_on(100, true));
-  CHECK(GpuTarget{100, 'f'}.runs_on(103, true));
-  CHECK(!GpuTarget{100, 'f'}.runs_on(110, true));
+  CHECK(GpuTarget{80}.runs_on(86, CodeForm::machine_code));
+  CHECK(!GpuTarget{86}.runs_on(80, CodeForm::machine_code));
+  CHECK(!GpuTarget{80}.runs_on(90, CodeForm::machine_code));
+  CHECK(GpuTarget{80}.runs_on(120, CodeForm::ptx));
+  CHECK(!GpuTarget{90, 'a'}.runs_on(100, CodeForm::ptx));
+  CHECK(GpuTarget{100, 'f'}.runs_on(103, CodeForm::ptx));
+  CHECK(!GpuTarget{100, 'f'}.runs_on(110, CodeForm::ptx));
 }
 
 TEST_CASE("earlier exports are taken back, but not what the user has set since") {

@@ -1,5 +1,8 @@
+#include "model/placeholders.hpp"
+
 #include "model/toolchain.hpp"
 #include "toolchain/sources/python_toolkit.hpp"
+#include "toolchain/sources/pytorch.hpp"
 #include "unit/support.hpp"
 
 namespace cudaci {

@@ -1,3 +1,5 @@
+#include "packages/selection.hpp"
+
 #include "model/catalog.hpp"
 #include "packages/image_registry.hpp"
 #include "packages/offer.hpp"

@@ -1,5 +1,6 @@
 #include "report/report.hpp"
 
+#include "report/troubleshooting.hpp"
 #include "unit/support.hpp"
 
 namespace cudaci {

@@ -2,6 +2,7 @@
 
 #include "base/archive/zip.hpp"
 #include "base/os/parallel.hpp"
+#include "store/upkeep.hpp"
 #include "unit/fakes.hpp"
 
 namespace cudaci {

@@ -1,6 +1,7 @@
-#include "verify/binaries/checks.hpp"
-
 #include "unit/fakes.hpp"
+#include "verify/binaries/architecture_check.hpp"
+#include "verify/binaries/binary_request.hpp"
+#include "verify/binaries/resource_check.hpp"
 #include "verify/suites/launch_evidence.hpp"
 
 namespace cudaci {

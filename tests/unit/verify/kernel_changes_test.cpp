@@ -1,5 +1,6 @@
-#include "compiler/kernel_name.hpp"
+#include "device_code/kernel_name.hpp"
 #include "report/report.hpp"
+#include "report/step_summary.hpp"
 #include "unit/support.hpp"
 #include "verify/changes/comparison.hpp"
 

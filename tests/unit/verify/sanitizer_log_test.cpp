@@ -1,6 +1,6 @@
 #include "verify/sanitizer/sanitizer_log.hpp"
 
-#include "compiler/kernel_name.hpp"
+#include "device_code/kernel_name.hpp"
 #include "unit/support.hpp"
 #include "verify/scheduler/output_watch.hpp"
 

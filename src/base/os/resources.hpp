@@ -1,0 +1,19 @@
+#pragma once
+
+#include "base/os/environment.hpp"
+#include "base/text/error.hpp"
+
+namespace cudaci {
+
+struct Resources {
+  unsigned cores = 1;
+  std::uint64_t memory = 0;
+  /// The processes that the kernel has killed for memory so far, in our cgroup.
+  std::uint64_t memory_kills = 0;
+
+  /// What this process may use, within the limits of its cgroup (v1 or v2) and those above it.
+  /// `system_root` holds proc and sys.
+  static Resources read(unsigned usable_cores, const fs::path& system_root = "/");
+};
+
+}  // namespace cudaci

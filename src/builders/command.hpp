@@ -1,0 +1,9 @@
+#pragma once
+
+#include "builders/build_system.hpp"
+
+namespace cudaci {
+
+BuildSystem command_system();
+
+}  // namespace cudaci

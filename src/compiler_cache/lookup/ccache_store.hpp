@@ -1,0 +1,42 @@
+#pragma once
+
+#include "base/os/environment.hpp"
+#include "base/os/files.hpp"
+
+namespace cudaci {
+
+/// Set only for the launcher that ccache starts as its compiler.
+inline constexpr const char* k_scratch_variable = "CUDA_CI_LAUNCHER_SCRATCH";
+
+/// Files by key, in ccache's local and remote storage.
+///
+/// ccache has no command for that, so it is asked to compile an empty source whose only flag is the
+/// key. Its "compiler" is the launcher again, which hands over the file that is being put. ccache
+/// sees none of the user's commands, paths or files, so each of its versions is equally safe.
+class CcacheStore {
+ public:
+  enum class Storage : std::uint8_t { local, remote, both };
+
+  explicit CcacheStore(const Environment& environment);
+
+  bool has_remote_storage() const;
+  /// Writes the value to `file`. False if there is none, or ccache failed.
+  bool get(const std::string& key, const fs::path& file, Storage storage) const;
+  /// Takes `file` away, and replaces any value that the key had. False if ccache failed.
+  bool put(const std::string& key, const fs::path& file, Storage storage) const;
+
+ private:
+  Environment environment_for(Storage storage) const;
+  bool run_ccache(const std::string& key, const Environment& environment) const;
+
+  std::string m_ccache;
+  Environment m_environment;
+  TemporaryFolder m_scratch;
+  /// It is there for a while after ccache has hung.
+  fs::path m_hang_mark;
+};
+
+/// What the launcher does when ccache starts it. It fails unless a value is being put.
+int hand_value_to_ccache(const fs::path& scratch);
+
+}  // namespace cudaci

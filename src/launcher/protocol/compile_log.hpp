@@ -1,0 +1,43 @@
+#pragma once
+
+#include "base/text/paths.hpp"
+
+namespace cudaci {
+
+/// One line of the log in which launchers tell a build of its compiles, and of its links, which
+/// have no source.
+struct CompileEvent {
+  /// The statistics leave out `uncounted` ones, as those without a cache are.
+  enum class Outcome : std::uint8_t { hit, miss, uncacheable, uncounted };
+
+  Outcome outcome = Outcome::miss;
+  bool is_nvcc = false;
+  /// How long the compiler took when it really ran.
+  std::uint64_t milliseconds = 0;
+  std::string reason;
+  /// To tell later why it missed.
+  Strings flags;
+
+  // All paths are absolute.
+  std::string output;
+  std::string compiler;
+  std::string source;
+  bool failed = false;
+  fs::file_time_type started;
+  /// The device_code_fingerprints of the output.
+  Strings device_code;
+  /// The files that went into it, apart from installed headers and shared libraries.
+  Strings inputs;
+  /// Headers from outside the toolkit and the project, whose names may be CUDA's.
+  Strings outside_headers;
+  /// Under which the build folder keeps its object and its facts; empty if it ran as it was given.
+  std::string key;
+
+  bool is_cached() const { return outcome == Outcome::hit || outcome == Outcome::miss; }
+  bool is_link() const { return source.empty(); }
+};
+
+void log_compile(const fs::path& log, const CompileEvent& event);
+std::vector<CompileEvent> read_compile_log(const fs::path& log);
+
+}  // namespace cudaci

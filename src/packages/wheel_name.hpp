@@ -1,0 +1,20 @@
+#pragma once
+
+#include "model/package.hpp"
+
+namespace cudaci {
+
+/// What a wheel's file name says about it.
+struct WheelName {
+  std::string package;
+  Version version;
+  Strings platform_tags;
+  bool needs_python_abi = false;
+
+  static std::optional<WheelName> parse(std::string_view file);
+  bool runs_on(const Platform& platform) const;
+  /// NVIDIA reserves names with empty 0.0.x packages.
+  bool is_placeholder() const { return version.starts_with({0, 0}); }
+};
+
+}  // namespace cudaci

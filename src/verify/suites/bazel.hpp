@@ -1,0 +1,9 @@
+#pragma once
+
+#include "verify/suites/suite.hpp"
+
+namespace cudaci {
+
+SuiteKind bazel_suite();
+
+}  // namespace cudaci
