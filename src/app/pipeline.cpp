@@ -102,7 +102,11 @@ Setup Pipeline::set_up(Libraries libraries) {
       plan().stages.build && system != nullptr && system->prepare != nullptr) {
     lock_build_folder();
     Annotations none;
-    system->prepare({build, Toolchain(), plan().environment, system_processes(), none});
+    system->prepare({.request = build,
+                     .toolchain = Toolchain(),
+                     .environment = plan().environment,
+                     .processes = system_processes(),
+                     .annotations = none});
   }
   Toolchain toolchain = obtain_toolchain(libraries);
   const EnvironmentRequest request =
@@ -122,9 +126,12 @@ Products Pipeline::obtain_products(const Setup& setup, Annotations& annotations)
   if (m_prebuilt) {
     log::info("Taking {} in place of a build", m_prebuilt->bundle ? "a bundle" : "prebuilt wheels");
     if (Annotations none; !m_prebuilt->output.wheels.empty()) {
-      install_wheels(
-          {request, setup.toolchain, setup.exports.environment(), system_processes(), none},
-          m_prebuilt->output.wheels);
+      install_wheels({.request = request,
+                      .toolchain = setup.toolchain,
+                      .environment = setup.exports.environment(),
+                      .processes = system_processes(),
+                      .annotations = none},
+                     m_prebuilt->output.wheels);
     }
     return m_prebuilt->with_toolkit(setup.toolchain.root);
   }

@@ -83,13 +83,15 @@ ResolverOptions resolver_options(const Plan& plan) {
   for (const auto& place : index.all()) {
     plan.invocation.secrets.add_those_in(place);
   }
-  return {
-      settings.project,
-      index,
-      settings.archives_url,
-      settings.conda_url.empty() ? std::string(k_default_conda_url) : settings.conda_url,
-      settings.locked,
-      [&plan](const Version& release) { return objection_to(release, plan.compilers, plan.gpus); }};
+  return {.project = settings.project,
+          .index = index,
+          .archives_url = settings.archives_url,
+          .conda_url =
+              settings.conda_url.empty() ? std::string(k_default_conda_url) : settings.conda_url,
+          .locked = settings.locked,
+          .objection = [&plan](const Version& release) {
+            return objection_to(release, plan.compilers, plan.gpus);
+          }};
 }
 
 }  // namespace
@@ -109,8 +111,10 @@ Plan::Plan(const Invocation& started, Settings chosen, Stages wanted)
       gpus(environment, settings.verify.lease_dir, settings.verify.slots),
       store(settings.store),
       compilers(environment, settings.host_compiler, store.memos() / "programs"),
-      http({settings.http_timeout, settings.http_retries, settings.offline,
-            find_ca_file(environment, index_settings(environment)["PIP_CERT"])}),
+      http({.timeout = settings.http_timeout,
+            .retries = settings.http_retries,
+            .offline = settings.offline,
+            .ca_file = find_ca_file(environment, index_settings(environment)["PIP_CERT"])}),
       resolver(resolver_options(*this), store, http) {
   check_request({settings.cuda_version,
                  choose_source(settings.source, {}).installs.value_or(PackageKind::any)});
@@ -166,9 +170,13 @@ fs::path Plan::ccache() {
                          .root /
                      "bin/ccache";
   };
-  return obtain_ccache(
-      {settings.cache, http.options(), environment, invocation.secrets, settings.conda_url, supply},
-      store);
+  return obtain_ccache({.cache = settings.cache,
+                        .http = http.options(),
+                        .environment = environment,
+                        .secrets = invocation.secrets,
+                        .conda_url = settings.conda_url,
+                        .supply = supply},
+                       store);
 }
 
 ToolNeeds Plan::tool_needs() const {

@@ -139,19 +139,19 @@ Paths folders_to_share(const Plan& plan) {
 ToolchainRequest toolchain_request(const Plan& plan) {
   const Settings& settings = plan.settings;
   const bool uses_torch = plan.uses_torch();
-  return {
-      choose_source(settings.source, plan.environment),
-      settings.cuda_version,
-      settings.components,
-      settings.arch,
-      settings.toolkit_image,
-      plan.environment,
-      plan.python,
-      uses_torch,
-      uses_torch && plan.builds_wheels() && PythonProject::read(settings.project).uses_setuptools(),
-      plan.tool_needs(),
-      plan.links_only(),
-      settings.build.quick && !plan.is_prebuilt()};
+  return {.source = choose_source(settings.source, plan.environment),
+          .cuda_version = settings.cuda_version,
+          .components = settings.components,
+          .arch = settings.arch,
+          .image = settings.toolkit_image,
+          .environment = plan.environment,
+          .python = plan.python,
+          .runs_beside_torch = uses_torch,
+          .builds_with_torch = uses_torch && plan.builds_wheels() &&
+                               PythonProject::read(settings.project).uses_setuptools(),
+          .tools = plan.tool_needs(),
+          .link_only = plan.links_only(),
+          .quick = settings.build.quick && !plan.is_prebuilt()};
 }
 
 std::optional<Request> packages_request(const Plan& plan) {
@@ -162,13 +162,13 @@ std::optional<Request> packages_request(const Plan& plan) {
 EnvironmentRequest environment_request(Plan& plan, const Toolchain& toolchain,
                                        const Products& prebuilt) {
   const Settings& settings = plan.settings;
-  EnvironmentRequest request{plan.environment,
-                             settings.env,
-                             settings.unset_env,
-                             plan.source_root,
-                             package_folders_in_play(plan, prebuilt),
-                             settings.build.parallelism,
-                             settings.cache};
+  EnvironmentRequest request{.inherited = plan.environment,
+                             .env = settings.env,
+                             .unset_env = settings.unset_env,
+                             .source_root = plan.source_root,
+                             .python_packages = package_folders_in_play(plan, prebuilt),
+                             .parallelism = settings.build.parallelism,
+                             .cache_options = settings.cache};
   if (is_executable(toolchain.nvcc())) {
     request.cache = {plan.cache_folder(), settings.cache.enabled ? plan.ccache() : fs::path()};
   }
@@ -208,29 +208,29 @@ BuildRequest build_request(const Plan& plan) {
 
 BundleRequest bundle_request(const Plan& plan, const Setup& setup) {
   const Settings& settings = plan.settings;
-  return {settings.bundle,
-          plan.source_root,
-          settings.store,
-          settings.config,
-          settings.verify.baseline,
-          settings.verify.suite == "pytest" ? Strings() : settings.verify.args,
-          settings.build.jit,
-          with_driver_stubs(setup.exports.environment()),
-          plan.invocation.secrets};
+  return {.file = settings.bundle,
+          .source_root = plan.source_root,
+          .store = settings.store,
+          .config = settings.config,
+          .baseline = settings.verify.baseline,
+          .ctest_arguments = settings.verify.suite == "pytest" ? Strings() : settings.verify.args,
+          .jit = settings.build.jit,
+          .environment = with_driver_stubs(setup.exports.environment()),
+          .secrets = plan.invocation.secrets};
 }
 
 VerifyRequest verify_request(Plan& plan, const Setup& setup, const Products& build) {
   const Settings& settings = plan.settings;
-  SuiteContext tests{settings.verify,
-                     setup.toolchain,
-                     build,
-                     test_environment(plan, setup, build),
-                     plan.python,
-                     settings.project,
-                     plan.source_root,
-                     settings.config,
-                     repeat_arguments(plan.invocation.given),
-                     settings.bazel};
+  SuiteContext tests{.options = settings.verify,
+                     .toolchain = setup.toolchain,
+                     .build = build,
+                     .environment = test_environment(plan, setup, build),
+                     .python = plan.python,
+                     .project = settings.project,
+                     .source_root = plan.source_root,
+                     .config = settings.config,
+                     .repeat_arguments = repeat_arguments(plan.invocation.given),
+                     .bazel = settings.bazel};
   tests.bazel_command = [&](const std::string& verb, const Environment& environment) {
     return bazel_command(verb, build_request(plan), setup.toolchain, environment);
   };
@@ -238,29 +238,34 @@ VerifyRequest verify_request(Plan& plan, const Setup& setup, const Products& bui
     tests.given_variables.push_back(entry.first);
   }
   const BuildSystem* system = find_build_system(build.system);
-  return {
-      tests,
-      {settings.store, !settings.build.targets.empty(), settings.build.jit, settings.imports},
-      system != nullptr ? system->suite : "none",
-      [&](const std::string& tool) {
-        return obtain_tool(tool, setup.toolchain, plan.store, plan.resolver, plan.environment).root;
-      },
-      [&] { return package_folders_in_play(plan, build); }};
+  return {.tests = tests,
+          .binaries = {.store = settings.store,
+                       .is_narrowed = !settings.build.targets.empty(),
+                       .jit = settings.build.jit,
+                       .imports = settings.imports},
+          .default_suite = system != nullptr ? system->suite : "none",
+          .tool_root =
+              [&](const std::string& tool) {
+                return obtain_tool(tool, setup.toolchain, plan.store, plan.resolver,
+                                   plan.environment)
+                    .root;
+              },
+          .package_folders = [&] { return package_folders_in_play(plan, build); }};
 }
 
 ContainerRequest container_request(Plan& plan) {
   const Settings& settings = plan.settings;
-  return {settings.image,
-          pinned_image("image", settings.image.name, plan.resolver.lock_file()),
-          settings.offline,
-          plan.invocation.arguments,
-          plan.invocation.environment,
-          plan.environment,
-          folders_to_share(plan),
-          index_settings(plan.index_environment()),
-          plan.http.options().ca_file,
-          settings.verify.gpu == GpuMode::off ? Strings() : plan.gpus.listed().uuids(),
-          settings.verify.lease_dir};
+  return {.image = settings.image,
+          .pinned = pinned_image("image", settings.image.name, plan.resolver.lock_file()),
+          .offline = settings.offline,
+          .arguments = plan.invocation.arguments,
+          .start = plan.invocation.environment,
+          .environment = plan.environment,
+          .shared = folders_to_share(plan),
+          .index_settings = index_settings(plan.index_environment()),
+          .ca_file = plan.http.options().ca_file,
+          .gpu_uuids = settings.verify.gpu == GpuMode::off ? Strings() : plan.gpus.listed().uuids(),
+          .lease_folder = settings.verify.lease_dir};
 }
 
 }  // namespace cudaci

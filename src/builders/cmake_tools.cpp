@@ -56,9 +56,11 @@ ToolNeeds cmake_tools(const BuildOptions& options, const Environment& environmen
     }
   }
   const std::string generator = generator_of(options, environment);
-  return {oldest, cause,
-          generator.empty() ? !environment.find_program("make") : contains(generator, "Ninja"),
-          contains(generator, "Makefiles")};
+  return {
+      .cmake = oldest,
+      .cmake_cause = cause,
+      .ninja = generator.empty() ? !environment.find_program("make") : contains(generator, "Ninja"),
+      .make = contains(generator, "Makefiles")};
 }
 
 }  // namespace cudaci

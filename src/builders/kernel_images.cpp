@@ -88,10 +88,13 @@ void build_kernel_images(const BuildRunner& runner, Products& output) {
   };
   try {
     parallel_for(distinct.size(), runner.jobs, [&](std::size_t i) {
-      images.at(image_name(*distinct[i])) =
-          build_image({runner.request, runner.toolchain, runner.environment, runner.processes,
-                       annotations[i], runner.jobs},
-                      *distinct[i]);
+      images.at(image_name(*distinct[i])) = build_image({.request = runner.request,
+                                                         .toolchain = runner.toolchain,
+                                                         .environment = runner.environment,
+                                                         .processes = runner.processes,
+                                                         .annotations = annotations[i],
+                                                         .jobs = runner.jobs},
+                                                        *distinct[i]);
     });
   } catch (const Error&) {
     keep_annotations();

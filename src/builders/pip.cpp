@@ -32,8 +32,11 @@ void install_backend_requirements(const BuildRunner& runner, const PythonProject
       "\n");
   if (!lines.empty()) {
     // They are part of the set-up, which a shard does not confine.
-    const BuildRunner installer{runner.request, runner.toolchain, runner.environment,
-                                system_processes(), runner.annotations};
+    const BuildRunner installer{.request = runner.request,
+                                .toolchain = runner.toolchain,
+                                .environment = runner.environment,
+                                .processes = system_processes(),
+                                .annotations = runner.annotations};
     install_requirements(installer, texts_member(parse_json_object(lines.back()), "requires"));
   }
 }

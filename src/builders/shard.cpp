@@ -263,8 +263,10 @@ std::string build_shard(const BuildSystem& system, const BuildRunner& unconfined
   for (const auto& id : deferrals.noted()) {
     const DeferredCompile compile = deferrals.read(id);
     if (!deferrals.is_needed(id)) {
-      all.push_back({id, is_file(compile.source) ? fs::file_size(compile.source) : 0,
-                     compile.is_nvcc, history.seconds_of(deferrals.outside_copy(compile.source))});
+      all.push_back({.id = id,
+                     .bytes = is_file(compile.source) ? fs::file_size(compile.source) : 0,
+                     .is_nvcc = compile.is_nvcc,
+                     .seconds = history.seconds_of(deferrals.outside_copy(compile.source))});
     }
   }
   if (all.empty()) {

@@ -38,8 +38,10 @@ void examine_machine(const Plan& plan, Findings& findings) {
            size_parallelism(resources, plan.settings.build.parallelism, plan.environment).jobs)});
   const GpuSurvey& survey = plan.gpus.working();
   if (survey.gpus.empty()) {
-    findings.push_back({"gpu", State::note, survey.problem,
-                        survey.hint + "; without one, `run` needs --gpu optional or off"});
+    findings.push_back({.topic = "gpu",
+                        .state = State::note,
+                        .text = survey.problem,
+                        .hint = survey.hint + "; without one, `run` needs --gpu optional or off"});
   } else {
     findings.push_back({"gpu", State::ok,
                         fmt::format("{}, with a driver for CUDA {}", survey.describe(),
@@ -65,14 +67,18 @@ void examine_python(const Plan& plan, Findings& findings) {
     Finding finding{"python", State::ok,
                     fmt::format("{} ({})", python.python().string(), python.version().text())};
     if (!lacking.empty()) {
-      finding = {"python", State::note, finding.text + " lacks " + join(lacking, ", "),
-                 python.is_externally_managed()
-                     ? "`cuda-ci build` makes a .venv in the project, and installs them there"
-                     : "`cuda-ci build` installs them"};
+      finding = {
+          .topic = "python",
+          .state = State::note,
+          .text = finding.text + " lacks " + join(lacking, ", "),
+          .hint = python.is_externally_managed()
+                      ? "`cuda-ci build` makes a .venv in the project, and installs them there"
+                      : "`cuda-ci build` installs them"};
     }
     findings.push_back(finding);
   } catch (const Error& problem) {
-    findings.push_back({"python", State::note, problem.what(), problem.hint()});
+    findings.push_back(
+        {.topic = "python", .state = State::note, .text = problem.what(), .hint = problem.hint()});
   }
 }
 
@@ -103,10 +109,11 @@ bool examine_store(const Store& store, Findings& findings) {
 
 /// Says what set-up would do, without downloading a toolchain that was never asked for.
 void examine_missing_toolchain(const Plan& plan, const Resolution& resolution, Findings& findings) {
-  findings.push_back({"toolchain", State::note,
-                      fmt::format("CUDA {} from {} is not installed yet", resolution.cuda_version,
-                                  name_of(resolution.source)),
-                      "run `cuda-ci setup`"});
+  findings.push_back({.topic = "toolchain",
+                      .state = State::note,
+                      .text = fmt::format("CUDA {} from {} is not installed yet",
+                                          resolution.cuda_version, name_of(resolution.source)),
+                      .hint = "run `cuda-ci setup`"});
   const Version release = Version::of(resolution.cuda_version);
   const CompilerLimits limits = CompilerLimits::known_for(release);
   Strings refused;
@@ -192,7 +199,10 @@ int command_doctor(const CommandLine& line) {
   try {
     examine_toolchain(plan, was_damaged ? StoreState::was_damaged : StoreState::whole, findings);
   } catch (const Error& problem) {
-    findings.push_back({"toolchain", State::problem, problem.what(), problem.hint()});
+    findings.push_back({.topic = "toolchain",
+                        .state = State::problem,
+                        .text = problem.what(),
+                        .hint = problem.hint()});
     status = problem.code();
   }
   const fs::path ccache = plan.settings.cache.enabled ? plan.ccache() : fs::path();

@@ -48,8 +48,12 @@ LockEntry resolve_everywhere(const Request& request, Plan& plan) {
     try {
       // The same release everywhere.
       if (platform.name() != host.name()) {
-        entry.platforms[platform.name()] = plan.resolver.registries().resolve(
-            {own.cuda_version, own.source, request.components, request.preferences}, platform);
+        entry.platforms[platform.name()] =
+            plan.resolver.registries().resolve({.cuda_version = own.cuda_version,
+                                                .source = own.source,
+                                                .components = request.components,
+                                                .preferences = request.preferences},
+                                               platform);
       }
     } catch (const Error& problem) {
       log::warn("{} is left out of the lock: {}", platform.name(), problem.what());

@@ -19,12 +19,12 @@ Option option(const char* key, Option::Type type, Field& field, Reader read, con
 }
 
 Option choose(const char* key, std::string& field, const Strings& choices, const char* help) {
-  return {key,
-          choice,
-          [&field, choices](const YamlNode& node) { field = read_choice(node, choices); },
-          help,
-          choices[0],
-          choices};
+  return {.key = key,
+          .type = choice,
+          .apply = [&field, choices](const YamlNode& node) { field = read_choice(node, choices); },
+          .help = help,
+          .default_value = choices[0],
+          .choices = choices};
 }
 
 template <class Enum>
@@ -42,11 +42,13 @@ auto path_in(const Environment& environment) {
 
 /// Later sources add to the variables of earlier ones.
 Option variables(const char* key, Variables& field, const char* help) {
-  return {key, map,
-          [&field](const YamlNode& node) {
-            field = Environment(field).with(read_variables(node)).variables();
-          },
-          help};
+  return {.key = key,
+          .type = map,
+          .apply =
+              [&field](const YamlNode& node) {
+                field = Environment(field).with(read_variables(node)).variables();
+              },
+          .help = help};
 }
 
 void read_env(const YamlNode& node, Settings& settings) {
@@ -69,7 +71,8 @@ Option only(Option::Reach reach, Option limited) {
 
 /// The action's bootstrap script reads these before there is a binary.
 Option for_bootstrap(const char* key, const char* help) {
-  return only(action_only, {key, text, [](const YamlNode& /*node*/) {}, help});
+  return only(action_only,
+              {.key = key, .type = text, .apply = [](const YamlNode& /*node*/) {}, .help = help});
 }
 
 auto between(unsigned least, unsigned most) {
@@ -126,8 +129,10 @@ GpuMode read_gpu_mode(const YamlNode& node) {
 
 Options general_options(Settings& s, const Choices& choices, const Environment& environment) {
   return {
-      only(not_in_file, {"working-directory", text, [](const YamlNode& /*read_first*/) {},
-                         "The project's folder. Other paths are relative to it."}),
+      only(not_in_file, {.key = "working-directory",
+                         .type = text,
+                         .apply = [](const YamlNode& /*read_first*/) {},
+                         .help = "The project's folder. Other paths are relative to it."}),
       only(not_in_file, option("config", text, s.config, path_in(environment),
                                "The config file. Default: cuda-ci.yml, if there is one.")),
       only(not_in_file,
@@ -153,8 +158,10 @@ Options general_options(Settings& s, const Choices& choices, const Environment& 
              "this nvcc accepts, else a supplied one."),
       option("python", text, s.python, read_text,
              "A Python program or environment. Default: the active environment's, else python3."),
-      {"env", map, [&s](const YamlNode& node) { read_env(node, s); },
-       "Variables for the build and the tests. A null unsets one."},
+      {.key = "env",
+       .type = map,
+       .apply = [&s](const YamlNode& node) { read_env(node, s); },
+       .help = "Variables for the build and the tests. A null unsets one."},
       option("toolkit-image", text, s.toolkit_image, read_text,
              "A container image whose toolkit is pulled into the store and used on the host."),
       option("image", text, s.image.name, read_text,
@@ -287,9 +294,12 @@ Options verify_options(Settings& s, const Choices& choices, const Environment& e
   gpu.choices = names_of(v.gpu);
   return {
       gpu,
-      {"verify.tests", tree,
-       [&v, suites = choices.suites](const YamlNode& node) { read_tests(node, suites, v); },
-       "ctest, pytest, bazel, none, or a list of commands. Default: the build system's own suite."},
+      {.key = "verify.tests",
+       .type = tree,
+       .apply = [&v,
+                 suites = choices.suites](const YamlNode& node) { read_tests(node, suites, v); },
+       .help = "ctest, pytest, bazel, none, or a list of commands. Default: the build system's own "
+               "suite."},
       option("verify.args", list, v.args, read_arguments,
              "More arguments for pytest, for bazel test, or for CTest's listing."),
       variables("verify.env", v.env, "Variables for the tests alone."),

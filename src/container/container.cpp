@@ -213,7 +213,10 @@ int run_in_container(const ContainerRequest& request, const Store& store) {
   append(command, request.arguments);
 
   // The engine's daemon is not our child, so no signal of ours would reach the container.
-  const Command remove{{engine.program, "rm", "--force", name}, environment, {}, 5};
+  const Command remove{.arguments = {engine.program, "rm", "--force", name},
+                       .environment = environment,
+                       .folder = {},
+                       .timeout = 5};
   const PendingCleanup cleanup({.command = remove});
   log::info("Running in {}", pinned.text());
   const ProcessStatus status = run_attached({command, environment});

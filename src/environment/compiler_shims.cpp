@@ -26,7 +26,8 @@ fs::path publish_shims(const Store& store, const Shims& shims) {
       make_folders((folder / place).parent_path());
       link_or_copy(folder / k_launcher_name, folder / place);
       make_symlink(program, folder / (place + k_real_suffix));
-      listing.push_back({place, original.size, original.crc, true});
+      listing.push_back(
+          {.path = place, .size = original.size, .crc = original.crc, .executable = true});
       listing.push_back({.path = place + k_real_suffix, .link_target = program});
     }
     return listing;

@@ -74,8 +74,10 @@ Json explain(const DriverError& error) {
 }
 
 GpuSurvey survey_gpus(const Environment& environment) {
-  const CapturedOutput output =
-      capture({{own_executable(), k_gpu_command, "list"}, environment, {}, k_driver_timeout});
+  const CapturedOutput output = capture({.arguments = {own_executable(), k_gpu_command, "list"},
+                                         .environment = environment,
+                                         .folder = {},
+                                         .timeout = k_driver_timeout});
   const Json answer = parse_json_object(output.out);
   GpuSurvey survey{.driver = Version::parse(text_member(answer, "driver")),
                    .problem = text_member(answer, "problem"),
@@ -115,10 +117,10 @@ GpuSurvey keep_working_gpus(GpuSurvey survey, const Environment& environment,
   parallel_for(gpus.size(), gpus.size(), [&](std::size_t i) {
     // Or it would fail beside a test on an exclusive GPU, and disturb one that is timed.
     const Lease lease = FileLockPool(lease_folder, {gpus[i]}, slots).lease_slot(0);
-    launches[i] = capture({{own_executable(), k_gpu_command, "launch", "preflight"},
-                           lease.confine(environment),
-                           {},
-                           k_driver_timeout});
+    launches[i] = capture({.arguments = {own_executable(), k_gpu_command, "launch", "preflight"},
+                           .environment = lease.confine(environment),
+                           .folder = {},
+                           .timeout = k_driver_timeout});
   });
   Strings problems;
   for (std::size_t i = 0; i < gpus.size(); ++i) {
@@ -160,10 +162,12 @@ Json gpus_to_json(const std::vector<Gpu>& gpus) {
 std::vector<Gpu> gpus_from_json(const Json& object) {
   std::vector<Gpu> gpus;
   for (const auto& gpu : member(object, "gpus")) {
-    gpus.push_back({text_member(gpu, "uuid"), text_member(gpu, "name"),
-                    static_cast<unsigned>(size_member(gpu, "capability")),
-                    size_member(gpu, "memory"), text_member(gpu, "number"),
-                    member(gpu, "exclusive") == true});
+    gpus.push_back({.uuid = text_member(gpu, "uuid"),
+                    .name = text_member(gpu, "name"),
+                    .capability = static_cast<unsigned>(size_member(gpu, "capability")),
+                    .memory = size_member(gpu, "memory"),
+                    .number = text_member(gpu, "number"),
+                    .is_exclusive = member(gpu, "exclusive") == true});
   }
   return gpus;
 }

@@ -37,8 +37,13 @@ bool defer_compile(const CompilerCommand& command, const CompileCall& call) {
   if (job.call().uncacheable.empty()) {
     Strings words{command.compiler};
     append(words, command.arguments);
-    deferrals.note({id, real_path(call.sources[0]), call.is_nvcc, words,
-                    command.environment.without({k_deferrals_variable}).in(fs::current_path())});
+    deferrals.note(
+        {.id = id,
+         .source = real_path(call.sources[0]),
+         .is_nvcc = call.is_nvcc,
+         .command = words,
+         .environment =
+             command.environment.without({k_deferrals_variable}).in(fs::current_path())});
   }
   if (call.depfile.wanted) {
     write_file(call.depfile.file,

@@ -64,7 +64,10 @@ std::optional<HostCompiler> examine_compiler(const fs::path& path, const Environ
   if (!version) {
     version = Version::parse(ask("-dumpversion"));
   }
-  return version ? std::optional(HostCompiler{path, is_clang, *version, c_compiler_beside(path)})
+  return version ? std::optional(HostCompiler{.path = path,
+                                              .is_clang = is_clang,
+                                              .version = *version,
+                                              .c_compiler = c_compiler_beside(path)})
                  : std::nullopt;
 }
 

@@ -10,9 +10,10 @@ Json CompiledUnit::to_json() const {
 }
 
 CompiledUnit CompiledUnit::from_json(const Json& json) {
-  return {text_member(json, "source"), text_member(json, "compiler"),
-          texts_member(json, "device-code"),
-          parse_name<State>(text_member(json, "state")).value_or(State::outdated)};
+  return {.source = text_member(json, "source"),
+          .compiler = text_member(json, "compiler"),
+          .device_code = texts_member(json, "device-code"),
+          .state = parse_name<State>(text_member(json, "state")).value_or(State::outdated)};
 }
 
 Json Provenance::to_json(const std::function<std::string(const fs::path&)>& rename) const {

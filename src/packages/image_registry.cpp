@@ -149,8 +149,10 @@ ImageContents ImageRegistry::contents(const Platform& platform) {
   }
   for (const auto& layer : member(manifest, "layers")) {
     const std::string digest = checked_digest(layer, m_image);
-    contents.layers.push_back({m_base / ("blobs/" + digest), authorizer(),
-                               size_member(layer, "size"), std::string(after(digest, ":"))});
+    contents.layers.push_back({.url = m_base / ("blobs/" + digest),
+                               .authorizer = authorizer(),
+                               .size = size_member(layer, "size"),
+                               .sha256 = std::string(after(digest, ":"))});
   }
   return contents;
 }

@@ -38,8 +38,10 @@ std::optional<WheelName> WheelName::parse(std::string_view file) {
   if (!version) {
     return std::nullopt;
   }
-  return WheelName{normalize_package_name(parts[0]), *version, split(parts.back(), "."),
-                   parts[parts.size() - 2] != "none"};
+  return WheelName{.package = normalize_package_name(parts[0]),
+                   .version = *version,
+                   .platform_tags = split(parts.back(), "."),
+                   .needs_python_abi = parts[parts.size() - 2] != "none"};
 }
 
 bool WheelName::runs_on(const Platform& platform) const {

@@ -15,8 +15,11 @@ Packages usable_wheels(Index& index, const std::string& project, const Specifier
     const bool needs_pin = entry.yanked || version.is_prerelease();
     if (entry.wheel.runs_on(platform) && !entry.wheel.is_placeholder() &&
         versions.allows(version) && (!needs_pin || versions.pins(version))) {
-      packages.push_back(
-          {component_of_wheel(project), version.text(), entry.file, entry.size, entry.sha256});
+      packages.push_back({.component = component_of_wheel(project),
+                          .version = version.text(),
+                          .file = entry.file,
+                          .size = entry.size,
+                          .sha256 = entry.sha256});
     }
   }
   return packages;

@@ -56,14 +56,14 @@ LibraryInterface::Symbol read_symbol(std::string_view line) {
     }
     return *value;
   };
-  return {field(),
-          static_cast<Place>(number(static_cast<unsigned>(Place::undefined))),
-          static_cast<std::uint8_t>(number(UINT8_MAX)),
-          number(16 * k_gib),
-          number(k_mib),
-          field(),
-          number(1) == 1,
-          field()};
+  return {.name = field(),
+          .place = static_cast<Place>(number(static_cast<unsigned>(Place::undefined))),
+          .info = static_cast<std::uint8_t>(number(UINT8_MAX)),
+          .size = number(16 * k_gib),
+          .alignment = number(k_mib),
+          .version = field(),
+          .is_default = number(1) == 1,
+          .library = field()};
 }
 
 }  // namespace
@@ -129,9 +129,11 @@ WheelOutline WheelOutline::from_pin(std::string_view pin) {
     outline.modes[name] = static_cast<std::uint32_t>(size_member(member(json, "modes"), name));
   }
   for (const auto& [name, described] : member(json, "libraries").items()) {
-    LibraryInterface& library = outline.libraries[name] = {
-        text_member(described, "soname"), texts_member(described, "needed"),
-        texts_member(described, "run-paths"), texts_member(described, "versions")};
+    LibraryInterface& library =
+        outline.libraries[name] = {.soname = text_member(described, "soname"),
+                                   .needed = texts_member(described, "needed"),
+                                   .run_paths = texts_member(described, "run-paths"),
+                                   .versions = texts_member(described, "versions")};
     for_each_line(text_member(described, "symbols"),
                   [&](std::string_view line) { library.symbols.push_back(read_symbol(line)); });
   }

@@ -37,7 +37,10 @@ fs::path copy_self_into(const Store& store) {
     for (const auto& [place, source] : files) {
       const MappedFile file(source);
       replace_file(folder / place, file.bytes(), 0755);
-      listing.push_back({place, file.bytes().size(), update_crc32(0, file.bytes()), true});
+      listing.push_back({.path = place,
+                         .size = file.bytes().size(),
+                         .crc = update_crc32(0, file.bytes()),
+                         .executable = true});
     }
     return listing;
   }) / "bin/cuda-ci";

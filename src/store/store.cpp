@@ -65,9 +65,11 @@ TreeListing Store::listing(const std::string& entry) const {
   }
   TreeListing listing;
   for (std::size_t i = 0; i < fields.size(); i += width) {
-    listing.push_back({fields[i], number_or_zero(fields[i + 1]),
-                       static_cast<std::uint32_t>(number_or_zero(fields[i + 2])),
-                       !fields[i + 3].empty(), fields[i + 4]});
+    listing.push_back({.path = fields[i],
+                       .size = number_or_zero(fields[i + 1]),
+                       .crc = static_cast<std::uint32_t>(number_or_zero(fields[i + 2])),
+                       .executable = !fields[i + 3].empty(),
+                       .link_target = fields[i + 4]});
   }
   return listing;
 }

@@ -100,7 +100,10 @@ SuppliedTool HostTools::supply(const std::string& set, const std::string& reason
       fmt::format("{}{}-{}-{}", Store::k_toolchains, name, packages[0].version,
                   short_fingerprint({join(entries, " "), k_tool_root_revision,
                                      cxx_library == CxxLibrary::missing ? "c++" : ""}));
-  SuppliedTool tool{name, packages[0].version, reason, m_store.path_of(root)};
+  SuppliedTool tool{.name = name,
+                    .version = packages[0].version,
+                    .reason = reason,
+                    .root = m_store.path_of(root)};
   m_store.hold(root);
   if (!m_store.has(root)) {
     log::info("Installing {}", tool.describe());

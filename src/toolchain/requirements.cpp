@@ -73,7 +73,10 @@ bool has_suffix(const GpuTarget& target, const Version& cuda_version) {
 }
 
 HostCompiler supplied_compiler(const SuppliedTool& gcc) {
-  return {gcc.programs() / "g++", false, Version::of(gcc.version), gcc.programs() / "gcc"};
+  return {.path = gcc.programs() / "g++",
+          .is_clang = false,
+          .version = Version::of(gcc.version),
+          .c_compiler = gcc.programs() / "gcc"};
 }
 
 HostCompiler supply_asked_gcc(std::uint64_t major, HostTools& tools,

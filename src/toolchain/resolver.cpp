@@ -175,7 +175,11 @@ std::optional<Package> package_in(const Memo& memo, const std::string& component
   if (fields.size() != 4) {
     return std::nullopt;
   }
-  return Package{component, fields[0], fields[1], number_or_zero(fields[2]), fields[3]};
+  return Package{.component = component,
+                 .version = fields[0],
+                 .file = fields[1],
+                 .size = number_or_zero(fields[2]),
+                 .sha256 = fields[3]};
 }
 
 void remember(const Memo& memo, const Package& package) {

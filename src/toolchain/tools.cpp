@@ -16,12 +16,12 @@ constexpr double k_tool_trial_timeout = 120;
 bool sanitizer_starts_programs(const fs::path& program, const Environment& environment) {
   const TemporaryFolder folder;
   const fs::path witness = folder.path() / "ran";
-  const CapturedOutput output =
-      capture({{program, "--require-cuda-init", "no", "/bin/sh", "-c", ": >\"$0\"", witness},
-               environment.with({{"NV_COMPUTE_SANITIZER_LOCAL_CONNECTION_OVERRIDE", "uds"}})
-                   .without({"CUDA_INJECTION64_PATH"}),
-               {},
-               k_tool_trial_timeout});
+  const CapturedOutput output = capture(
+      {.arguments = {program, "--require-cuda-init", "no", "/bin/sh", "-c", ": >\"$0\"", witness},
+       .environment = environment.with({{"NV_COMPUTE_SANITIZER_LOCAL_CONNECTION_OVERRIDE", "uds"}})
+                          .without({"CUDA_INJECTION64_PATH"}),
+       .folder = {},
+       .timeout = k_tool_trial_timeout});
   // Where there is no driver, the library that it injects crashes the program.
   return is_file(witness) || contains(output.out, "didn't terminate successfully");
 }
@@ -33,9 +33,12 @@ bool works(const std::string& component, const fs::path& root, const Environment
     return is_file(file);
   }
   return is_executable(file) &&
-         (component == "sanitizer"
-              ? sanitizer_starts_programs(file, environment)
-              : capture({{file, "--version"}, environment, {}, k_tool_trial_timeout}).status.ok());
+         (component == "sanitizer" ? sanitizer_starts_programs(file, environment)
+                                   : capture({.arguments = {file, "--version"},
+                                              .environment = environment,
+                                              .folder = {},
+                                              .timeout = k_tool_trial_timeout})
+                                         .status.ok());
 }
 
 }  // namespace

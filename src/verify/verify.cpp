@@ -36,8 +36,12 @@ class Verifier {
 
   void run() {
     remove_tree(m_folder);
-    const BinaryRequest binaries{m_options,       m_request.binaries,    m_context.toolchain,
-                                 m_context.build, m_context.environment, m_context.python};
+    const BinaryRequest binaries{.options = m_options,
+                                 .scope = m_request.binaries,
+                                 .toolchain = m_context.toolchain,
+                                 .build = m_context.build,
+                                 .environment = m_context.environment,
+                                 .python = m_context.python};
     read_binaries(binaries);
     if (!m_request.binaries.imports.empty()) {
       add(check_imports(binaries, m_gpus));

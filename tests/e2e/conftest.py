@@ -30,6 +30,22 @@ def pytest_configure():
             signal.signal(number, lambda *_: None)
 
 
+# A test that asks for these, or for a fixture that does, downloads or runs something real.
+REAL_FIXTURES = {"real", "real_root", "python", "made_once"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        fixtures = set(item.fixturenames)
+        if (
+            "fake" in fixtures
+            and not fixtures & REAL_FIXTURES
+            and not item.get_closest_marker("slow")
+        ):
+            item.add_marker(pytest.mark.fakes_only)
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("slow") and not item.config.getoption("--slow"):
         pytest.skip("it takes minutes; run scripts/test --slow")

@@ -154,7 +154,10 @@ void TreeWriter::add_hard_link(std::string_view name, std::string_view existing)
   const TreeEntry original = existing_file(existing);
   TreeEntry& entry = add_entry(name);
   link_or_copy(m_root / original.path, m_root / entry.path);
-  entry = {entry.path, original.size, original.crc, original.executable};
+  entry = {.path = entry.path,
+           .size = original.size,
+           .crc = original.crc,
+           .executable = original.executable};
 }
 
 void TreeWriter::turn_into_symlink(std::string_view name) {

@@ -128,11 +128,14 @@ class StubWriter {
     for (std::size_t i = 0; i < versions.size(); ++i) {
       const auto index = static_cast<Elf64_Half>(i + 1);
       constexpr Elf64_Word size = sizeof(Elf64_Verdef) + sizeof(Elf64_Verdaux);
-      table +=
-          bytes_of(Elf64_Verdef{VER_DEF_CURRENT, static_cast<Elf64_Half>(i == 0 ? VER_FLG_BASE : 0),
-                                index, 1, symbol_hash(versions[i]), sizeof(Elf64_Verdef),
-                                index == versions.size() ? 0 : size}) +
-          bytes_of(Elf64_Verdaux{name(versions[i]), 0});
+      table += bytes_of(Elf64_Verdef{.vd_version = VER_DEF_CURRENT,
+                                     .vd_flags = static_cast<Elf64_Half>(i == 0 ? VER_FLG_BASE : 0),
+                                     .vd_ndx = index,
+                                     .vd_cnt = 1,
+                                     .vd_hash = symbol_hash(versions[i]),
+                                     .vd_aux = sizeof(Elf64_Verdef),
+                                     .vd_next = index == versions.size() ? 0 : size}) +
+               bytes_of(Elf64_Verdaux{name(versions[i]), 0});
       m_versions[{"", versions[i]}] = m_last_version = index;
     }
     add_table(verdef, DT_VERDEF,
@@ -151,14 +154,19 @@ class StubWriter {
     for (const auto& [library, versions] : by_library) {
       const auto size = static_cast<Elf64_Word>(sizeof(Elf64_Verneed) +
                                                 (versions.size() * sizeof(Elf64_Vernaux)));
-      table += bytes_of(Elf64_Verneed{VER_NEED_CURRENT, static_cast<Elf64_Half>(versions.size()),
-                                      name(library), sizeof(Elf64_Verneed),
-                                      library == by_library.rbegin()->first ? 0 : size});
+      table += bytes_of(Elf64_Verneed{.vn_version = VER_NEED_CURRENT,
+                                      .vn_cnt = static_cast<Elf64_Half>(versions.size()),
+                                      .vn_file = name(library),
+                                      .vn_aux = sizeof(Elf64_Verneed),
+                                      .vn_next = library == by_library.rbegin()->first ? 0 : size});
       for (const auto& version : versions) {
         m_versions[{library, version}] = ++m_last_version;
-        table += bytes_of(
-            Elf64_Vernaux{symbol_hash(version), 0, m_last_version, name(version),
-                          version == versions.back() ? 0 : Elf64_Word{sizeof(Elf64_Vernaux)}});
+        table += bytes_of(Elf64_Vernaux{
+            .vna_hash = symbol_hash(version),
+            .vna_flags = 0,
+            .vna_other = m_last_version,
+            .vna_name = name(version),
+            .vna_next = version == versions.back() ? 0 : Elf64_Word{sizeof(Elf64_Vernaux)}});
       }
     }
     if (!table.empty()) {
@@ -180,8 +188,12 @@ class StubWriter {
     std::string indexes = bytes_of(Elf64_Half{VER_NDX_LOCAL});
     for (const auto& symbol : m_library.symbols) {
       const Elf64_Half section = section_of_place.at(static_cast<std::size_t>(symbol.place));
-      symbols.push_back({name(symbol.name), symbol.info, STV_DEFAULT, section, 0,
-                         section == text ? code_size : symbol.size});
+      symbols.push_back({.st_name = name(symbol.name),
+                         .st_info = symbol.info,
+                         .st_other = STV_DEFAULT,
+                         .st_shndx = section,
+                         .st_value = 0,
+                         .st_size = section == text ? code_size : symbol.size});
       if (section >= tbss && section <= bss) {
         // At an odd multiple, since a linker reads the alignment from the address.
         Elf64_Xword& end = m_sections.at(section).sh_size;
@@ -268,12 +280,46 @@ class StubWriter {
     const Elf64_Xword size = m_sections[dynamic].sh_size;
     const Elf64_Shdr& local = m_sections[tbss];
     const std::array<Elf64_Phdr, k_segment_count> segments{
-        {{PT_LOAD, PF_R | PF_X, 0, 0, 0, code_end, code_end, k_page_size},
-         {PT_LOAD, PF_R | PF_W, at, at, at, size, m_memory_end - at, k_page_size},
-         {PT_DYNAMIC, PF_R | PF_W, at, at, at, size, size, 8},
-         {PT_GNU_STACK, PF_R | PF_W, 0, 0, 0, 0, 0, 16},
-         {local.sh_size > 0 ? Elf64_Word{PT_TLS} : PT_NULL, PF_R, at, local.sh_addr, local.sh_addr,
-          0, local.sh_size, 64}}};
+        {{.p_type = PT_LOAD,
+          .p_flags = PF_R | PF_X,
+          .p_offset = 0,
+          .p_vaddr = 0,
+          .p_paddr = 0,
+          .p_filesz = code_end,
+          .p_memsz = code_end,
+          .p_align = k_page_size},
+         {.p_type = PT_LOAD,
+          .p_flags = PF_R | PF_W,
+          .p_offset = at,
+          .p_vaddr = at,
+          .p_paddr = at,
+          .p_filesz = size,
+          .p_memsz = m_memory_end - at,
+          .p_align = k_page_size},
+         {.p_type = PT_DYNAMIC,
+          .p_flags = PF_R | PF_W,
+          .p_offset = at,
+          .p_vaddr = at,
+          .p_paddr = at,
+          .p_filesz = size,
+          .p_memsz = size,
+          .p_align = 8},
+         {.p_type = PT_GNU_STACK,
+          .p_flags = PF_R | PF_W,
+          .p_offset = 0,
+          .p_vaddr = 0,
+          .p_paddr = 0,
+          .p_filesz = 0,
+          .p_memsz = 0,
+          .p_align = 16},
+         {.p_type = local.sh_size > 0 ? Elf64_Word{PT_TLS} : PT_NULL,
+          .p_flags = PF_R,
+          .p_offset = at,
+          .p_vaddr = local.sh_addr,
+          .p_paddr = local.sh_addr,
+          .p_filesz = 0,
+          .p_memsz = local.sh_size,
+          .p_align = 64}}};
     const std::string start = bytes_of(header) + bytes_of(segments);
     return m_bytes.replace(0, start.size(), start) + bytes_of(m_sections);
   }

@@ -112,7 +112,12 @@ HttpResponse HttpClient::stream(const HttpRequest& request, const BodySink& sink
   std::string authorization = request.authorizer ? request.authorizer("", "") : "";
   int renewals = 0;
   while (true) {
-    HttpAttempt attempt{m_options, request, sink, url, authorization, delivered};
+    HttpAttempt attempt{.options = m_options,
+                        .request = request,
+                        .sink = sink,
+                        .url = url,
+                        .authorization = authorization,
+                        .delivered = delivered};
     m_transport(attempt);
     const HttpResponse& response = attempt.response;
     const bool answered = attempt.failure == Failure::none;

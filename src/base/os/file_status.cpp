@@ -24,11 +24,11 @@ std::optional<FileStatus> status_at(int folder, const char* name, int flags) {
   const auto nanoseconds = [](const timespec& time) {
     return (time.tv_sec * 1'000'000'000) + time.tv_nsec;
   };
-  return FileStatus{S_ISREG(status.st_mode) ? Kind::file : kind,
-                    {status.st_dev, status.st_ino},
-                    status.st_size,
-                    nanoseconds(status.st_mtim),
-                    nanoseconds(status.st_ctim)};
+  return FileStatus{.kind = S_ISREG(status.st_mode) ? Kind::file : kind,
+                    .id = {status.st_dev, status.st_ino},
+                    .size = status.st_size,
+                    .modified = nanoseconds(status.st_mtim),
+                    .changed = nanoseconds(status.st_ctim)};
 }
 
 }  // namespace

@@ -32,8 +32,11 @@ CompilerIdentity remembered(const fs::path& memos, const Strings& question,
   const Strings fields = memo.read();
   if (fields.size() == 7 &&
       pack_fields(stamps_of(unpack_fields(fields[0]).value_or(Strings()))) == fields[1]) {
-    return {fields[2], unpack_fields(fields[3]).value_or(Strings()), !fields[4].empty(),
-            !fields[5].empty(), !fields[6].empty()};
+    return {.hash = fields[2],
+            .include_folders = unpack_fields(fields[3]).value_or(Strings()),
+            .maps_macro_paths = !fields[4].empty(),
+            .is_gcc = !fields[5].empty(),
+            .is_wrapper = !fields[6].empty()};
   }
   Examination found = examine();
   if (found.programs.empty()) {

@@ -14,13 +14,13 @@ std::string refusal_of(const std::string& storage, const fs::path& ccache,
   const TemporaryFolder scratch;
   write_file(scratch.path() / "a.c", "");
   constexpr double patience = 20;
-  const CapturedOutput output =
-      capture({{ccache, "/bin/true", "-c", "a.c"},
-               ccache_environment(environment.with({{k_cache_variable, scratch.path()},
-                                                    {k_cache_size_variable, "1M"}}))
-                   .with({{"CCACHE_REMOTE_STORAGE", storage + "|read-only=true"}}),
-               scratch.path(),
-               patience});
+  const CapturedOutput output = capture(
+      {.arguments = {ccache, "/bin/true", "-c", "a.c"},
+       .environment = ccache_environment(environment.with({{k_cache_variable, scratch.path()},
+                                                           {k_cache_size_variable, "1M"}}))
+                          .with({{"CCACHE_REMOTE_STORAGE", storage + "|read-only=true"}}),
+       .folder = scratch.path(),
+       .timeout = patience});
   return std::string(before_any(after(output.err, "error: "), "\n"));
 }
 

@@ -60,7 +60,10 @@ class Collector {
     }
     make_folders((m_folder / place).parent_path());
     link_or_copy(file.source, m_folder / place);
-    m_entries[place] = {place, file.entry.size, file.entry.crc, file.entry.executable};
+    m_entries[place] = {.path = place,
+                        .size = file.entry.size,
+                        .crc = file.entry.crc,
+                        .executable = file.entry.executable};
   }
 
   const LayerStack& m_image;

@@ -95,7 +95,7 @@ Source registry_source(PackageKind kind) {
   const auto packages = [](const ToolchainRequest& asked) {
     return std::optional(packages_for(asked, torch_of(asked)));
   };
-  return {name_of(kind), install, packages, kind};
+  return {.name = name_of(kind), .obtain = install, .packages = packages, .installs = kind};
 }
 
 }  // namespace cudaci

@@ -50,8 +50,10 @@ Check check_imports(const BinaryRequest& request, const GpuProbe& gpus) {
   std::string last_failure;
   for (const auto& module : request.scope.imports) {
     const auto import_in = [&](const Environment& where) {
-      return capture(
-          {{python, "-c", k_import, module}, where, elsewhere.path(), request.options.timeout});
+      return capture({.arguments = {python, "-c", k_import, module},
+                      .environment = where,
+                      .folder = elsewhere.path(),
+                      .timeout = request.options.timeout});
     };
     const Stopwatch watch;
     CapturedOutput output = import_in(clean);

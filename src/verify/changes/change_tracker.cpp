@@ -169,8 +169,10 @@ Annotations annotate_regressions(const KernelChanges& changes,
       }
       const auto [file, line] = definitions->place_of(change.symbol);
       annotations.push_back(
-          {false, file, line,
-           fmt::format("{} on {}: {}", change.name, change.arch, join(harms, ", "))});
+          {.is_error = false,
+           .file = file,
+           .line = line,
+           .message = fmt::format("{} on {}: {}", change.name, change.arch, join(harms, ", "))});
     }
   }
   return annotations;

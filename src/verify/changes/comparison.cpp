@@ -40,8 +40,11 @@ void rank(std::vector<KernelChange>& changes) {
 
 KernelChange change_of(const std::string& symbol, const std::string& arch, KernelFigures before,
                        KernelFigures after) {
-  return {replace_all(KernelName::of(symbol).name, "_INTERNAL::", ""), symbol, arch,
-          std::move(before), std::move(after)};
+  return {.name = replace_all(KernelName::of(symbol).name, "_INTERNAL::", ""),
+          .symbol = symbol,
+          .arch = arch,
+          .before = std::move(before),
+          .after = std::move(after)};
 }
 
 Strings architectures_only_in(const KernelSnapshot& one, const KernelSnapshot& other) {

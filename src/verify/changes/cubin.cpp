@@ -40,8 +40,10 @@ Cubin::Cubin(std::string_view bytes) : file(bytes) {
       Elf64_Rela record{};
       std::memcpy(&record, rest.data(), size);
       if (ELF64_R_SYM(record.r_info) < symbols.size()) {
-        relocations[section.sh_info].push_back({record.r_offset, ELF64_R_SYM(record.r_info),
-                                                ELF64_R_TYPE(record.r_info), record.r_addend});
+        relocations[section.sh_info].push_back({.offset = record.r_offset,
+                                                .symbol = ELF64_R_SYM(record.r_info),
+                                                .kind = ELF64_R_TYPE(record.r_info),
+                                                .addend = record.r_addend});
       }
     }
   }
@@ -112,8 +114,10 @@ std::optional<ConstantOperand> ConstantOperand::of(std::uint64_t low, std::uint6
   const std::uint64_t opcode = low & 0xFFFU;
   const unsigned first_bit = opcode == ldcu ? 37 : 38;
   const std::uint64_t mask = (1ULL << 54U) - (1ULL << first_bit);
-  ConstantOperand operand{static_cast<unsigned>(low >> 54U) & 0x1FU, (low & mask) >> first_bit, 1,
-                          mask};
+  ConstantOperand operand{.bank = static_cast<unsigned>(low >> 54U) & 0x1FU,
+                          .offset = (low & mask) >> first_bit,
+                          .width = 1,
+                          .offset_mask = mask};
   const bool may_index = opcode == ldc || opcode == ldcu || opcode == indexed_uldc;
   if (const std::uint64_t type = (high >> 9U) & 7U; (may_index || opcode == uldc) && type > 4) {
     operand.width = 4U << (type - 4);

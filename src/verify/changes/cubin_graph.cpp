@@ -160,8 +160,10 @@ class CubinReader {
         m_banks[*bank].section = section;
         if (*bank == k_address_bank) {
           for (const auto& slot : m_cubin.relocations[section]) {
-            m_banks[*bank].items.push_back(
-                {slot.offset, sizeof(std::uint64_t), node_of(slot.symbol), slot.addend});
+            m_banks[*bank].items.push_back({.start = slot.offset,
+                                            .size = sizeof(std::uint64_t),
+                                            .node = node_of(slot.symbol),
+                                            .addend = slot.addend});
           }
         }
       } else if (function != 0) {  // A function's own literals and jump tables.

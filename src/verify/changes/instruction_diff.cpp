@@ -46,11 +46,11 @@ std::string instructions_at(const KernelSnapshot::Place& place, const fs::path& 
   write_file(scratch.path() / "code", bytes);
   constexpr double patience = 60;
   const CapturedOutput output =
-      capture({{nvdisasm, "--print-code", "--no-dataflow", "--cuda-function-index",
-                std::to_string(place.symbol_index), "code"},
-               environment,
-               scratch.path(),
-               patience});
+      capture({.arguments = {nvdisasm, "--print-code", "--no-dataflow", "--cuda-function-index",
+                             std::to_string(place.symbol_index), "code"},
+               .environment = environment,
+               .folder = scratch.path(),
+               .timeout = patience});
   if (!output.status.ok()) {
     throw unavailable(fmt::format("{} ended with {}: {}", nvdisasm.string(),
                                   output.status.describe(), trim(output.err)));

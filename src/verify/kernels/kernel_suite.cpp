@@ -117,8 +117,10 @@ void KernelSuite::prepare(const KernelSpec& spec, const Cuobjdump& cuobjdump,
     run_reference(spec, cases, m_context);
   }
   for (std::size_t i = 0; i < cases.size(); ++i) {
-    m_tests[names[i]] = {&spec, cases[i], symbol,
-                         weak_references(spec, *cases[i].launch, cases[i].folder)};
+    m_tests[names[i]] = {.spec = &spec,
+                         .prepared = cases[i],
+                         .symbol = symbol,
+                         .weaknesses = weak_references(spec, *cases[i].launch, cases[i].folder)};
   }
 }
 

@@ -49,9 +49,11 @@ class Launcher {
     m_shape = {m_plan.at("grid"), m_plan.at("block"), m_plan.at("shared")};
     for (const auto& planned : m_plan.at("arguments")) {
       Argument& argument = m_arguments.emplace_back(
-          Argument{planned.at("name"), planned.at("role"),
-                   ElementType::parse(text_member(planned, "type")).value_or(ElementType()),
-                   planned.at("shape"), planned.at("bytes")});
+          Argument{.name = planned.at("name"),
+                   .role = planned.at("role"),
+                   .type = ElementType::parse(text_member(planned, "type")).value_or(ElementType()),
+                   .shape = planned.at("shape"),
+                   .size = planned.at("bytes")});
       if (argument.role != Role::out) {
         argument.input = read_as(CaseFolder::array(folder.inputs(), argument.name), argument.type);
       }

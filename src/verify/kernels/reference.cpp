@@ -13,9 +13,11 @@ void run(const KernelSpec& spec, const Strings& command, const Variables& variab
   const Environment environment =
       context.environment.with(variables).with({{"CUDA_VISIBLE_DEVICES", ""}});
   OutputWatch watch({});
-  const ProcessStatus status =
-      run_process({command, environment, context.build.project, context.options.timeout},
-                  [&](std::string_view bytes) { watch.feed(bytes); });
+  const ProcessStatus status = run_process({.arguments = command,
+                                            .environment = environment,
+                                            .folder = context.build.project,
+                                            .timeout = context.options.timeout},
+                                           [&](std::string_view bytes) { watch.feed(bytes); });
   if (status.ok()) {
     return;
   }

@@ -128,7 +128,8 @@ class Sanitizer {
                     shown.line > 0 ? fmt::format(" at {}:{}", shown.file.string(), shown.line) : "",
                     finding.count, finding.count == 1 ? "" : "s"));
     if (!file.empty()) {
-      m_annotations.push_back({true, file, shown.line, m_name + ": " + message});
+      m_annotations.push_back(
+          {.is_error = true, .file = file, .line = shown.line, .message = m_name + ": " + message});
     }
   }
 

@@ -189,8 +189,10 @@ class BazelSuite : public Suite {
 }  // namespace
 
 SuiteKind bazel_suite() {
-  return {"bazel", make_suite<BazelSuite>, false,
-          [](const Products& build) { return !build.from_bundle; }};
+  return {.name = "bazel",
+          .make = make_suite<BazelSuite>,
+          .lists_without_gpu = false,
+          .is_offered_by = [](const Products& build) { return !build.from_bundle; }};
 }
 
 }  // namespace cudaci

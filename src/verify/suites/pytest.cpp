@@ -85,11 +85,11 @@ class PytestSuite : public Suite {
       const std::string name = fmt::format("pytest process {}", m_selections.size() + 1);
       const fs::path selection = m_scratch.path() / std::to_string(m_selections.size());
       write_file(selection, to_text(m_selections[name] = ids));
-      TestProcess process{name,
-                          rerun != nullptr ? rerun->prefix(name) : Strings(),
-                          m_context.build.project,
-                          variables(),
-                          {std::get<0>(key), std::get<1>(key)}};
+      TestProcess process{.name = name,
+                          .command = rerun != nullptr ? rerun->prefix(name) : Strings(),
+                          .folder = m_context.build.project,
+                          .env = variables(),
+                          .gpus = {std::get<0>(key), std::get<1>(key)}};
       append(process.command, command());
       process.env["CUDA_CI_PYTEST_SELECTION"] = selection;
       // The plug-in limits each test.
@@ -173,8 +173,12 @@ class PytestSuite : public Suite {
   }
 
   Collection collect(unsigned gpus) const {
-    TestProcess listing{"collection", command(),        m_context.build.project,
-                        variables(),  {gpus, gpus > 1}, m_context.options.timeout};
+    TestProcess listing{.name = "collection",
+                        .command = command(),
+                        .folder = m_context.build.project,
+                        .env = variables(),
+                        .gpus = {gpus, gpus > 1},
+                        .timeout = m_context.options.timeout};
     listing.command.emplace_back("--collect-only");
     Collection found;
     const auto read = [&](const TestProcess& /*process*/, const TestRun& run) {
@@ -275,6 +279,11 @@ bool has_python_tests(const Products& build) {
 
 }  // namespace
 
-SuiteKind pytest_suite() { return {"pytest", make_suite<PytestSuite>, false, has_python_tests}; }
+SuiteKind pytest_suite() {
+  return {.name = "pytest",
+          .make = make_suite<PytestSuite>,
+          .lists_without_gpu = false,
+          .is_offered_by = has_python_tests};
+}
 
 }  // namespace cudaci

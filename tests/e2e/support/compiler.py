@@ -1,6 +1,11 @@
 """Single compiles, outside a build."""
 
 import subprocess
+from pathlib import Path
+
+from support.harness import TOOLS
+
+CCACHES = {"debian": Path("/usr/bin/ccache"), "conda-forge": TOOLS / "main/bin/ccache"}
 
 
 class Compiler:

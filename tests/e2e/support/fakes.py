@@ -189,3 +189,24 @@ def publish_files_as_archives(server, release, files_by_key):
         for key, files in files_by_key.items()
     }
     publish_archives(server, release, archives)
+
+
+def with_math_libraries(index, *more):
+    names = {
+        "cufft": "cufft.h",
+        "curand": "curand.h",
+        "cusolver": "cusolverDn.h",
+        "cusparse": "cusparse.h",
+        "npp": "npp.h",
+        "nvjpeg": "nvjpeg.h",
+        "cuda-nvrtc": "nvrtc.h",
+        "nvjitlink": "nvJitLink.h",
+    }
+    for name, header in names.items():
+        index.add(f"nvidia-{name}", "13.0.20", {f"include/{header}": "x"})
+    wheels = [*WHEELS.values(), *(f"nvidia-{name}" for name in names), *more]
+    index.add(
+        "cuda-toolkit",
+        "13.0.2",
+        requires=[f'{wheel}==13.0.20.*; extra == "all"' for wheel in wheels],
+    )

@@ -38,7 +38,8 @@ TEST_CASE("the build system is the one that builds the kernels") {
                   {"Makefile", ""},
                   {"pyproject.toml", "[project]\n[build-system]\n"}}) == "cmake");
   CHECK(detected({{"CMakeLists.txt", ""},
-                  {"pyproject.toml", "build-backend = 'scikit_build_core.build'"}}) == "pip");
+                  {"pyproject.toml",
+                   "[build-system]\nbuild-backend = 'scikit_build_core.build'"}}) == "pip");
   CHECK(detected({{"CMakeLists.txt", ""}, {"setup.py", ""}}) == "pip");
   CHECK(detected({{"setup.py", ""}, {"WORKSPACE", ""}, {".bazelrc", ""}}) == "bazel");
   CHECK(detected({{"Makefile", ""}, {"meson.build", ""}}) == "meson");

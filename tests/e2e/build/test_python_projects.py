@@ -6,21 +6,9 @@ from pathlib import Path
 
 import pytest
 from support.harness import PYTHON, TOOLS, cmake_project, link_tree, shell, write
+from support.samples import SCIKIT, TORCH_EXTENSION
 
-TORCH_EXTENSION = {
-    "setup.py": """
-        from setuptools import setup
-        from torch.utils.cpp_extension import BuildExtension, CUDAExtension
-        setup(name="ext", ext_modules=[CUDAExtension("ext", ["k.cu"])], cmdclass={"build_ext": BuildExtension})
-    """,
-    "k.cu": """
-        #include <ATen/cuda/CUDAContext.h>
-        __global__ void k() {}
-        extern "C" void* PyInit_ext() { k<<<1, 1, 0, at::cuda::getCurrentCUDAStream()>>>(); return nullptr; }
-    """,
-}
 SETUPTOOLS = '[project]\nname = "sample"\nversion = "1"\n[tool.setuptools]\npy-modules = []\n'
-SCIKIT = '[project]\nname = "sample"\nversion = "1"\n[build-system]\nrequires = ["scikit-build-core"]\nbuild-backend = "scikit_build_core.build"\n'
 
 
 def installed(environment, name):

@@ -6,9 +6,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from support.compiler import CCACHES
 from support.harness import shell, wait_until, write
 from support.server import free_port, is_listening
-from test_compiler_cache import CCACHES
 
 NGINX = """
     daemon off; master_process off; pid nginx.pid; error_log stderr; events {{}}

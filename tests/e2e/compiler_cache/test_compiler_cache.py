@@ -9,12 +9,11 @@ import time
 from pathlib import Path
 
 import pytest
-from support.compiler import Compiler
+from support.compiler import CCACHES, Compiler
 from support.fakes import sha256, tar_bytes
 from support.harness import BUILD, KERNEL, TOOLS, commit, link_tree, shell, write
 from support.server import free_port
 
-CCACHES = {"debian": Path("/usr/bin/ccache"), "conda-forge": TOOLS / "main/bin/ccache"}
 # Every value that the sources can give has this form, so that it can be read out of an object.
 MARK = re.compile(rb"mark_[a-z]+_\d+")
 SOURCE = """
@@ -211,8 +210,10 @@ def test_random_edits_during_compiles_leave_nothing_stale(real, rounds):
                 restore(choices.choice(states))
         for state in states:
             restore(state)
-            marks, outcome = project.marks(cached=True)
-            assert outcome == "miss" or marks == project.marks(cached=False)[0]
+            first, _ = project.marks(cached=True)
+            plain, _ = project.marks(cached=False)
+            assert first == plain
+        assert project.marks(cached=True) == (plain, "hit")
 
 
 @pytest.mark.parametrize("ccache", CCACHES)

@@ -1,7 +1,7 @@
 """The release package, and how the action gets its binary."""
 
-import json
 import base64
+import json
 import re
 import shutil
 from pathlib import Path

@@ -1,7 +1,6 @@
 """A project gets the build that it would have without cuda-ci, but for the toolchain."""
 
 import json
-import re
 import os
 import re
 

@@ -18,7 +18,7 @@ from support.harness import (
     write,
 )
 from support.mirrors import publish_cuda_11, publish_cuda_12
-from test_python_projects import TORCH_EXTENSION
+from support.samples import TORCH_EXTENSION
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("systems")]
 

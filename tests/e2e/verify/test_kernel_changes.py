@@ -4,7 +4,7 @@ import json
 
 from support.act import Act
 from support.harness import TREE, commit, git
-from test_kernel_diff import SPILLING
+from support.samples import SPILLING
 
 TWO = "".join(
     f'extern "C" __global__ void {name}(int* p) {{ *p = {name.upper()}; }}\n'

@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 from support.harness import TREE, shell, write
+from support.samples import SPILLING
 
 # Each <name> is a number that seeded edits change, and READERS has the kernels that it reaches.
 FILES = {
@@ -138,23 +139,6 @@ def test_seeded_edits_change_exactly_the_kernels_that_they_reach(quiet, nvcc, tm
             ), (arch, edited)
         assert len(changes["changed"]) == len(expected) * max(flags.count("sm_"), 1)
         assert changes["added"] == changes["removed"] == []
-
-
-SPILLING = """
-    template <int n> __global__ void __launch_bounds__(1024) work(float* p) {
-      float a[SIZE];
-      __shared__ float s[SIZE * n * 8];
-      _Pragma("unroll") for (int i = 0; i < SIZE; ++i) a[i] = p[i * threadIdx.x];
-      s[threadIdx.x] = a[0];
-      __syncthreads();
-      _Pragma("unroll") for (int i = 0; i < SIZE; ++i) p[i] = a[i] * s[i];
-    }
-    template __global__ void work<1>(float*); template __global__ void work<2>(float*);
-    template __global__ void work<3>(float*); template __global__ void work<4>(float*);
-    __global__ void slightly(int* p) { *p = SIZE; }
-    __global__ void same(int* p) { *p = 0; }
-    __global__ void NAME(int* p) { *p = 1; }
-"""
 
 
 def test_figures_are_cuobjdumps_and_the_worst_comes_first_with_its_instructions(real):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support.act import Act
 from support.harness import CUDA, KERNEL, PYTHON, cmake_project, commit, link_tree, wait_until
-from test_python_projects import SCIKIT
+from support.samples import SCIKIT
 
 SOURCES = {
     f"k{n}.cu": f"__global__ void k{n}(int* p) {{ *p = {n}; }}\n" + "//\n" * n for n in range(4)

@@ -1,4 +1,4 @@
-"""Every command, config and workflow in the docs is run."""
+"""The commands, configs and workflows in the docs are run. The steps that build run on a real project."""
 
 import json
 import os
@@ -12,9 +12,20 @@ from support.fakes import (
     component_files,
     nccl_files,
     publish_files_as_archives,
+    with_math_libraries,
 )
-from support.harness import BUILD, PROGRAM, STAND_INS, TOOLS, TREE, commit, shell, write
-from test_action import with_math_libraries
+from support.harness import (
+    BUILD,
+    KERNEL,
+    PROGRAM,
+    STAND_INS,
+    TOOLS,
+    TREE,
+    cmake_project,
+    commit,
+    shell,
+    write,
+)
 
 PAGES = [TREE / "README.md", TREE / "ARCHITECTURE.md", *sorted((TREE / "docs").rglob("*.md"))]
 REUSABLE = yaml.safe_load((TREE / ".github/workflows/build-and-verify.yml").read_text())
@@ -69,20 +80,54 @@ def reader(fake, index):
 @pytest.mark.parametrize("script", blocks("sh"))
 def test_commands(reader, script):
     if script.startswith(("scripts/", "dist/")):
-        # CI itself runs the scripts, and test_release.py the installer.
+        # CI itself runs the scripts, and release/test_package.py the installer.
         assert all(os.access(TREE / line.split()[0], os.X_OK) for line in script.splitlines())
     else:
         shell("bash", "-eo", "pipefail", "-c", script, **reader.options({}))
 
 
-def run_step(reader, step):
-    inputs = {
+def inputs_of(step):
+    return {
         name: "true" if "${{" in str(value) else value
         for name, value in step.get("with", {}).items()
     }
+
+
+def run_step(reader, step):
+    inputs = inputs_of(step)
+    # These need kernels. The next test builds those with `gpu: off`, and tests/projects the rest.
     if "build-import" in inputs or "build-system" in inputs or inputs.get("gpu") == "off":
-        inputs["stages"] = "setup"  # It passes only in a project with kernels of that kind.
+        inputs["stages"] = "setup"
     reader("action", "run", env={"CUDA_CI_INPUTS": json.dumps(inputs)})
+
+
+def steps_in(*pages):
+    texts = [re.findall("(?ms)^```yaml\n(- .*?)^```", (TREE / page).read_text()) for page in pages]
+    return [
+        pytest.param(inputs_of(step), id=f"{page}-{i}")
+        for page, found in zip(pages, texts, strict=True)
+        for i, text in enumerate(found)
+        for step in yaml.safe_load(text)
+        if step.get("uses", "").startswith("cuda-ci/")
+    ]
+
+
+@pytest.mark.parametrize("inputs", steps_in("README.md", "docs/guides/no-gpu.md"))
+def test_the_first_steps_take_a_real_project_to_their_verdict(ci, inputs):
+    has_gpu = inputs.get("gpu") != "off"
+    lists = cmake_project(
+        "find_package(CUDAToolkit REQUIRED)\nadd_executable(k k.cu)\n"
+        "target_link_libraries(k CUDA::cublas)\nenable_testing()\n"
+        f"add_test(NAME fill COMMAND {BUILD}/tests/launch _Z4fillPi)"
+    )
+    source = "#include <cublas_v2.h>\n#include <cudnn.h>\nauto* create = cublasCreate;\n" + KERNEL
+    commit(ci.write({"CMakeLists.txt": lists, "k.cu": source}))
+    if has_gpu:
+        ci.env["LD_LIBRARY_PATH"] = BUILD / "tests/driver"
+    result = ci("action", "run", env={"CUDA_CI_INPUTS": json.dumps(inputs)}, status=None)
+    result.says(
+        "Linking CUDA executable k", "Verdict: passed" + ("\n" if has_gpu else " (build only)")
+    )
 
 
 def lint(reader, workflow):
@@ -185,6 +230,7 @@ def test_the_reusable_workflow_passes_only_inputs_that_the_action_has():
         ("store/store.cpp", '"packages/index.hpp"', "store may not include packages/index.hpp"),
         ("store/store.cpp", "<unistd.h>", "belongs in base/os"),
         ("new/file.cpp", "<map>", "its folder has no line"),
+        ("store/alone.cpp", "<map>", "no header of its name"),
     ],
 )
 def test_the_layers_that_the_architecture_names_are_enforced(tmp_path, file, include, message):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 from support.act import USES, Act
-from support.fakes import WHEELS
+from support.fakes import with_math_libraries
 from support.harness import CUDA, KERNEL, TREE, commit, copy_example, shell
 
 ACTION = yaml.safe_load((TREE / "action.yml").read_text())
@@ -101,27 +101,6 @@ def test_without_a_gpu_the_step_fails_early_with_its_verdict(fake):
     log = Act(fake).workflow(SHOW_OUTPUTS, build_command="touch built")(succeeds=False)
     assert all(
         part in log for part in ("no NVIDIA driver", "exit status 4", "outputs=not-verified||")
-    )
-
-
-def with_math_libraries(index, *more):
-    names = {
-        "cufft": "cufft.h",
-        "curand": "curand.h",
-        "cusolver": "cusolverDn.h",
-        "cusparse": "cusparse.h",
-        "npp": "npp.h",
-        "nvjpeg": "nvjpeg.h",
-        "cuda-nvrtc": "nvrtc.h",
-        "nvjitlink": "nvJitLink.h",
-    }
-    for name, header in names.items():
-        index.add(f"nvidia-{name}", "13.0.20", {f"include/{header}": "x"})
-    wheels = [*WHEELS.values(), *(f"nvidia-{name}" for name in names), *more]
-    index.add(
-        "cuda-toolkit",
-        "13.0.2",
-        requires=[f'{wheel}==13.0.20.*; extra == "all"' for wheel in wheels],
     )
 
 

@@ -45,9 +45,9 @@ def test_output_and_names_issue_no_command_and_break_no_format(on_github):
         json.dumps([{"name": name, "run": HOSTILE}]),
         status=1,
     )
-    assert all(
-        re.match("::(error|warning) title=cuda-ci::", line) for line in live_lines(result.err)
-    )
+    commands = list(live_lines(result.err))
+    assert commands
+    assert all(re.match("::(error|warning) title=cuda-ci::", line) for line in commands)
     assert "::error::forged" in result.tests()[name]["output"]
 
     junit = ET.parse(on_github.project / "out/junit.xml")
