@@ -1,12 +1,9 @@
 #include "builders/rebuild.hpp"
 
-#include <ranges>
-
 #include "base/os/files.hpp"
 #include "base/os/fingerprint.hpp"
 #include "base/os/log.hpp"
 #include "builders/build_area.hpp"
-#include "builders/downloads.hpp"
 #include "builders/outdating.hpp"
 #include "compiler_cache/lookup/fact_checks.hpp"
 #include "compiler_cache/lookup/kept_objects.hpp"
@@ -33,13 +30,6 @@ std::string request_fingerprint(const BuildRunner& runner) {
   return fingerprint_fields(fields);
 }
 
-/// Tells the steps apart that share a folder.
-std::string maker_fingerprint(const BuildRunner& runner) {
-  const BuildOptions& options = runner.options();
-  return short_fingerprint(
-      {runner.request.secrets.mask(shell_join(options.command)), shell_join(options.targets)});
-}
-
 /// CMake would download these again, and remove the sources first.
 bool belongs_to_download(const fs::path& path, const fs::path& build_folder) {
   return contains(path.native(), "-stamp/") || is_within(path, build_folder / "_deps");
@@ -49,22 +39,13 @@ bool belongs_to_download(const fs::path& path, const fs::path& build_folder) {
 
 Rebuild::Rebuild(const BuildRunner& runner, BuildSystem::Output kind, fs::path compile_log)
     : m_runner(runner),
-      m_kind(kind),
+
       m_compile_log(std::move(compile_log)),
       m_started(fs::last_write_time(m_compile_log)),
-      m_layout(runner.layout()),
-      m_maker(maker_fingerprint(runner)) {
+      m_layout(runner.layout()) {
   SetAside::put_back(m_layout);
   m_ledger = BuildLedger::read(m_layout);
-  m_other_inputs.emplace(runner.request);
-  m_files_before = paths_in_build_area(runner.request, kind);
-  std::ranges::sort(m_files_before);
-  for (auto& [path, file] : m_ledger.files) {
-    // It has been added to git since.
-    if (!std::ranges::binary_search(m_files_before, path)) {
-      file.is_ours = false;
-    }
-  }
+  m_files.emplace(runner, kind, m_ledger);
   const std::string request = request_fingerprint(runner);
   for (auto& output : m_ledger.outputs) {
     if (output.role != Role::replaced && m_ledger.request != request) {
@@ -95,7 +76,7 @@ Paths Rebuild::files_to_backdate() const {
   // Someone may have run the build tool by hand. Any other binary may be one of the build's inputs,
   // whose change must show, so it is left alone unless a build of ours may have written it unseen.
   const bool in_git = is_present(m_runner.request.source_root / ".git");
-  for (const auto& path : m_files_before) {
+  for (const auto& path : m_files->before()) {
     // Without git, a PTX or cubin file may as well be a source.
     const bool may_be_output =
         !m_ledger.is_complete && (in_git || !is_device_code_file(path)) && is_compiled(path);
@@ -106,50 +87,10 @@ Paths Rebuild::files_to_backdate() const {
   return {files.begin(), files.end()};
 }
 
-/// What earlier runs of this step made, less their downloads. A folder follows its contents.
-Paths Rebuild::own_paths() const {
-  const Downloads downloads(m_ledger, m_runner.request);
-  Paths paths;
-  for (const auto& [path, file] : m_ledger.files | std::views::reverse) {
-    const bool is_emptied_anyway =
-        is_within(path, m_layout.wheels()) || is_within(path, m_layout.kernels());
-    if (file.is_ours && file.maker == m_maker && !is_emptied_anyway && !downloads.include(path)) {
-      paths.push_back(path);
-    }
-  }
-  return paths;
-}
-
-Paths Rebuild::distrusted_paths() const {
-  Paths paths;
-  for (const auto& [path, file] : m_ledger.files | std::views::reverse) {
-    if (file.is_distrusted && file.is_ours && file.maker == m_maker) {
-      paths.push_back(path);
-    }
-  }
-  return paths;
-}
-
-void Rebuild::distrust(const Paths& paths) {
-  for (const auto& path : paths) {
-    m_ledger.files.at(path).is_distrusted = true;
-  }
-}
-
 Paths Rebuild::put_back() const {
-  Paths paths = distrusted_paths();
+  Paths paths = m_files->distrusted();
   paths.insert(paths.end(), m_set_aside.begin(), m_set_aside.end());
   return paths;
-}
-
-/// An archive keeps its old members even when it is written to.
-bool Rebuild::may_have_used_stale_files() const {
-  return std::ranges::any_of(own_paths(), [&](const fs::path& path) {
-    const bool was_in_place = !m_ledger.files.at(path).is_distrusted && !m_remade.contains(path);
-    const bool is_generated = is_file(path) && !is_link(path) && !is_compiled(path);
-    return was_in_place &&
-           (is_static_library(path) || (is_generated && !is_written_since(path, m_started)));
-  });
 }
 
 /// A recipe that links and then runs `ln -s` or `mkdir` works only once.
@@ -159,28 +100,21 @@ bool Rebuild::may_have_tripped_over_earlier_files(const Error& problem) const {
     return event.failed || (event.is_link() && is_folder(fs::path(event.output).parent_path()) &&
                             !is_written_since(event.output, m_started));
   };
+  const auto is_made_again = [&](const Output& output) { return m_files->was_there(output.path); };
   return problem.cause() != Cause::time_limit && problem.cause() != Cause::stub_called &&
          std::ranges::none_of(m_compiles, has_failed) &&
-         std::ranges::any_of(m_made,
-                             [&](const Output& output) {
-                               return std::ranges::binary_search(m_files_before, output.path);
-                             }) &&
-         std::ranges::any_of(own_paths(),
-                             [&](const fs::path& path) { return !m_remade.contains(path); });
+         std::ranges::any_of(m_made, is_made_again) && m_files->were_some_in_place();
 }
 
 void Rebuild::run_until_clean(const std::function<void()>& build) {
-  const bool inputs_changed = m_ledger.other_inputs != m_other_inputs->fingerprint(m_ledger);
-  if (inputs_changed && !is_within(m_runner.project(), m_layout.folder)) {
-    Paths in_folder = own_paths();
-    std::erase_if(in_folder,
-                  [&](const fs::path& path) { return !is_within(path, m_layout.folder); });
-    distrust(in_folder);
+  const bool inputs_changed = m_files->have_other_inputs_changed();
+  if (inputs_changed) {
+    m_files->distrust_those_in_build_folder();
   }
   const Annotations earlier_annotations = m_runner.annotations;
   try {
     run_pass(build);
-    if (!inputs_changed || !may_have_used_stale_files()) {
+    if (!inputs_changed || !m_files->may_be_stale()) {
       return;
     }
     log::info(
@@ -188,7 +122,7 @@ void Rebuild::run_until_clean(const std::function<void()>& build) {
         "earlier builds made");
   } catch (const Error& problem) {
     const bool may_be_stale =
-        problem.cause() == Cause::other && inputs_changed && may_have_used_stale_files();
+        problem.cause() == Cause::other && inputs_changed && m_files->may_be_stale();
     if (!may_be_stale && !may_have_tripped_over_earlier_files(problem)) {
       throw;
     }
@@ -196,8 +130,8 @@ void Rebuild::run_until_clean(const std::function<void()>& build) {
         "That may be due to what earlier builds made, so the build runs once more without it");
     m_runner.annotations = earlier_annotations;
   }
-  note_written_files();
-  distrust(own_paths());
+  m_files->note_written(m_compiles);
+  m_files->distrust_all();
   run_pass(build);
 }
 
@@ -212,31 +146,24 @@ void Rebuild::run(const std::function<void()>& build) {
     }
     refuse_stale_inputs();
   } catch (const Error&) {
-    note_written_files();
+    m_files->note_written(m_compiles);
     close_ledger();
     throw;
   }
-  for (auto& [path, file] : m_ledger.files) {
-    file.is_distrusted = file.is_distrusted && file.is_ours;
-  }
-  note_written_files();
-  note_inputs();
+
+  m_files->note_written(m_compiles);
+  m_files->note_success(m_compiles);
   close_ledger();
 }
 
 void Rebuild::run_pass(const std::function<void()>& build, const Paths& also_aside) {
-  const Paths distrusted = distrusted_paths();
+  const Paths distrusted = m_files->distrusted();
   Paths out_of_the_way = also_aside;
   append(out_of_the_way, distrusted);
   const SetAside aside(out_of_the_way, m_layout);
   const Backdated backdated(files_to_backdate());
   const auto take_results = [&] {
-    for (const auto& path : distrusted) {
-      if (is_present(path) || is_link(path)) {
-        m_ledger.files.at(path).is_distrusted = false;
-        m_remade.insert(path);
-      }
-    }
+    m_files->note_remade(distrusted);
     read_compiles();
   };
   try {
@@ -404,47 +331,6 @@ void Rebuild::refuse_stale_inputs() const {
           .because(Cause::stale_build);
     }
   }
-}
-
-void Rebuild::note_written_files() {
-  m_files_after = paths_in_build_area(m_runner.request, m_kind);
-  std::set<fs::path> all(m_files_after.begin(), m_files_after.end());
-  for (const auto& event : m_compiles) {
-    Strings paths{event.output};
-    if (event.is_link()) {
-      append(paths, event.inputs);
-    }
-    for (const auto& path : paths) {
-      if (is_file(path) && is_written_since(path, m_started) && all.insert(path).second) {
-        m_files_after.emplace_back(path);
-        m_files_before.insert(std::ranges::lower_bound(m_files_before, fs::path(path)),
-                              path);  // It may have been there.
-      }
-    }
-  }
-  for (const auto& path : m_files_after) {
-    // A copy may keep the time of its original.
-    const bool is_new = !std::ranges::binary_search(m_files_before, path);
-    const bool is_written = is_file(path) && !is_link(path) && is_written_since(path, m_started);
-    if (is_new || is_written || m_remade.contains(path)) {
-      BuildLedger::File& file = m_ledger.files[path];
-      file.stamp = ledger_stamp(path);
-      file.is_ours = file.is_ours || is_new;
-      file.maker = m_maker;
-      m_other_inputs->refresh(path);
-    }
-  }
-}
-
-void Rebuild::note_inputs() {
-  m_ledger.compiled_inputs.clear();
-  for (const auto& event : m_compiles) {
-    m_ledger.compiled_inputs.insert(event.source);
-    for (const auto& path : event.inputs) {
-      m_ledger.compiled_inputs.insert(fs::path(path).lexically_normal());
-    }
-  }
-  m_ledger.other_inputs = m_other_inputs->fingerprint(m_ledger);
 }
 
 void Rebuild::close_ledger() {

@@ -2,11 +2,9 @@
 
 #include "builders/build_ledger.hpp"
 #include "builders/build_system.hpp"
-#include "builders/other_inputs.hpp"
+#include "builders/made_files.hpp"
 
 namespace cudaci {
-
-using Compiles = std::vector<CompileEvent>;
 
 /// Runs a build in a folder that earlier builds may have used, so that it gives what a clean build
 /// would.
@@ -31,7 +29,7 @@ class Rebuild {
   /// The files that earlier builds created, and that nobody else has written to.
   std::set<fs::path> own_files() const { return m_ledger.own_files(); }
   /// Those in the build's area, and those that the launcher wrote or linked elsewhere.
-  const Paths& files_after() const { return m_files_after; }
+  const Paths& files_after() const { return m_files->after(); }
   /// What was out of the way while the build ran for the last time.
   Paths put_back() const;
   /// Its units and written files. It forgets the device code that none of `binaries` holds.
@@ -42,11 +40,9 @@ class Rebuild {
   using Output = BuildLedger::Output;
 
   Paths files_to_backdate() const;
-  Paths own_paths() const;
-  Paths distrusted_paths() const;
-  void distrust(const Paths& paths);
+
   void run_until_clean(const std::function<void()>& build);
-  bool may_have_used_stale_files() const;
+
   bool may_have_tripped_over_earlier_files(const Error& problem) const;
   void run_pass(const std::function<void()>& build, const Paths& also_aside = {});
   void read_compiles();
@@ -57,23 +53,17 @@ class Rebuild {
 
   std::optional<bool> facts_hold(const Output& output) const;
   void refuse_stale_inputs() const;
-  void note_written_files();
-  void note_inputs();
+
   void close_ledger();
   void write_ledger() const;
 
   const BuildRunner& m_runner;
-  BuildSystem::Output m_kind;
+
   fs::path m_compile_log;
   fs::file_time_type m_started;
   BuildLayout m_layout;
   BuildLedger m_ledger;
-  std::string m_maker;
-  std::optional<OtherInputs> m_other_inputs;
-  /// Distrusted files that this build has made again, whatever times it gave them.
-  std::set<fs::path> m_remade;
-  Paths m_files_before;
-  Paths m_files_after;
+  std::optional<MadeFiles> m_files;
   std::set<fs::path> m_set_aside;
   /// Of all passes, each once.
   Compiles m_compiles;

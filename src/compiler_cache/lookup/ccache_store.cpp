@@ -37,17 +37,23 @@ CcacheStore::CcacheStore(const Environment& environment)
 
 bool CcacheStore::has_remote_storage() const { return m_environment.has(k_remote_storage); }
 
-bool CcacheStore::get(const std::string& key, const fs::path& file, Storage storage) const {
+bool CcacheStore::get(const std::string& key, const fs::path& file, Storage storage) {
   if (!run_ccache(key, environment_for(storage))) {
     return false;
   }
+  m_has_found_any = true;
   move_file(m_scratch.path() / k_object, file);
   return true;
 }
 
 bool CcacheStore::put(const std::string& key, const fs::path& file, Storage storage) const {
   move_file(file, m_scratch.path() / k_value);
-  const bool is_stored = run_ccache(key, environment_for(storage).with({{"CCACHE_RECACHE", "1"}}));
+  Environment environment = environment_for(storage);
+  // Only where it is needed, since ccache's own statistics would count no miss.
+  if (m_has_found_any) {
+    environment.set("CCACHE_RECACHE", "1");
+  }
+  const bool is_stored = run_ccache(key, environment);
   remove_tree(m_scratch.path() / k_value);
   return is_stored;
 }

@@ -21,8 +21,8 @@ class CcacheStore {
 
   bool has_remote_storage() const;
   /// Writes the value to `file`. False if there is none, or ccache failed.
-  bool get(const std::string& key, const fs::path& file, Storage storage) const;
-  /// Takes `file` away, and replaces any value that the key had. False if ccache failed.
+  bool get(const std::string& key, const fs::path& file, Storage storage);
+  /// Takes `file` away, and replaces any value that `get` found. False if ccache failed.
   bool put(const std::string& key, const fs::path& file, Storage storage) const;
 
  private:
@@ -32,6 +32,7 @@ class CcacheStore {
   std::string m_ccache;
   Environment m_environment;
   TemporaryFolder m_scratch;
+  bool m_has_found_any = false;
   /// It is there for a while after ccache has hung.
   fs::path m_hang_mark;
 };

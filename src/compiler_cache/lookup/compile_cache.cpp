@@ -68,7 +68,7 @@ bool CompileCache::put(const CompileRecord& record, const fs::path& object) {
 }
 
 std::optional<CacheEntry> CompileCache::fetch(const std::string& key, Storage storage,
-                                              const fs::path& object) const {
+                                              const fs::path& object) {
   return m_store.get(key, object, storage) ? CacheEntry::take_from(object) : std::nullopt;
 }
 

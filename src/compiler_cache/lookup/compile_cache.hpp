@@ -29,8 +29,7 @@ class CompileCache {
     fs::path object;
   };
 
-  std::optional<CacheEntry> fetch(const std::string& key, Storage storage,
-                                  const fs::path& object) const;
+  std::optional<CacheEntry> fetch(const std::string& key, Storage storage, const fs::path& object);
   std::optional<CompileRecord> find_in(Storage storage, const fs::path& object);
   bool store_as_latest(const CompileRecord& record, const fs::path& object, Storage storage);
   std::string variant_key(const IncludeFacts& facts) const;

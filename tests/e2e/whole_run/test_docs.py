@@ -125,9 +125,12 @@ def test_the_first_steps_take_a_real_project_to_their_verdict(ci, inputs):
     if has_gpu:
         ci.env["LD_LIBRARY_PATH"] = BUILD / "tests/driver"
     result = ci("action", "run", env={"CUDA_CI_INPUTS": json.dumps(inputs)}, status=None)
-    result.says(
-        "Linking CUDA executable k", "Verdict: passed" + ("\n" if has_gpu else " (build only)")
-    )
+    result.says("Linking CUDA executable k", "passed        architectures")
+    if has_gpu:
+        # NVIDIA's CUPTI refuses the stand-in driver, which is all that keeps it from passing.
+        result.says("passed        tests", "not-verified  launches", "cuptiSubscribe failed")
+    else:
+        result.says("Verdict: passed (build only)")
 
 
 def lint(reader, workflow):
