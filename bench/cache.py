@@ -98,11 +98,12 @@ def compare_builds(project: Path, exported: dict[str, str]) -> None:
     assert [json.loads(build.output)["cache"]["hits"] for build in builds] == [0, FILES]
     cold, warm = (build.seconds for build in builds)
     row("warm build of a fresh clone, with configure", warm, ("cold", cold), "0.05")
-    for cache, words in {
+    ways: dict[str, list[str | Path]] = {
         "on": ["--cache-dir", WORK / "built"],
         "emptied": ["--cache-dir", WORK / "emptied"],
         "off": ["--cache-enabled=false"],
-    }.items():
+    }
+    for cache, words in ways.items():
         again = run([PROGRAM, "build", *words], project).seconds
         row(f"rebuild with no change, with the cache {cache}", again, ("cold", cold), "0.05")
 

@@ -80,7 +80,7 @@ Strings configure_command(const BuildRunner& runner, const CmakePreset& preset) 
 /// Whether our build started the inner build in that folder, as for ExternalProject or
 /// FetchContent. Any other is the user's, who may keep several under build/.
 bool is_own_inner_build(const BuildRunner& runner, const fs::path& folder) {
-  const std::string name = folder.native();
+  const std::string& name = folder.native();
   constexpr std::string_view suffix = "-build";
   return runner.own_files.contains(folder / "CMakeCache.txt") ||
          is_within(folder, runner.folder() / "_deps") ||

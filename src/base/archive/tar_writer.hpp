@@ -6,6 +6,8 @@
 #include "base/os/guardian.hpp"
 #include "base/text/paths.hpp"
 
+struct archive;
+
 namespace cudaci {
 
 /// Writes a tar file, compressed as its name says: .zst, .xz, .gz or .tgz. The file appears only

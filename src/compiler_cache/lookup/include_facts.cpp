@@ -5,8 +5,8 @@
 namespace cudaci {
 namespace {
 
-const std::string& text_of_field(const AliasedPath& path) { return path.text(); }
-const std::string& text_of_field(const std::string& text) { return text; }
+std::string text_of_field(const AliasedPath& path) { return path.text(); }
+std::string text_of_field(const std::string& text) { return text; }
 
 std::string pack_paths(const AliasedPaths& paths) {
   Strings fields;

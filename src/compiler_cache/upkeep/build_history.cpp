@@ -144,7 +144,9 @@ std::string BuildHistory::cause_of_miss(const CompileEvent& event) {
   if (cause.empty()) {
     cause = change_of_inputs(event);
   }
-  return cause.empty() ? "its entry was evicted, or a header outside the project changed" : cause;
+  return cause.empty() ? "its entry was evicted or holds another checkout's path, or a header "
+                         "outside the project changed"
+                       : cause;
 }
 
 CacheStatistics BuildHistory::sum_up(const std::vector<CompileEvent>& events) {

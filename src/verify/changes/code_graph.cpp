@@ -67,7 +67,8 @@ std::string describe_variable(std::string_view symbol, std::uint64_t size, std::
     return fmt::format("{} {} {}", name, size, value);
   }
   std::string text(value);
-  for (const auto& word : contains(name, "$str") ? split(value, {" \t\n:(\0", 6}) : Strings()) {
+  const Strings words = contains(name, "$str") ? split(value, {" \t\n:(\0", 6}) : Strings();
+  for (const auto& word : words) {
     if (const fs::path path = word;
         is_one_of(path.extension().native(),
                   {".cu", ".cuh", ".h", ".hpp", ".hh", ".hxx", ".cpp", ".cc", ".inl", ".inc"})) {
