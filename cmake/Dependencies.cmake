@@ -16,7 +16,7 @@ foreach(name bz2 iconv nettle)  # Which of these it needs depends on who built i
   endif()
 endforeach()
 find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
-find_path(UTF8_INCLUDE_DIR utf8cpp/utf8.h REQUIRED)
+find_path(UTF8_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 add_library(cuda_ci_process INTERFACE)

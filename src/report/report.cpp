@@ -1,6 +1,6 @@
 #include "report/report.hpp"
 
-#include <utf8cpp/utf8.h>
+#include <utf8.h>
 
 #include "report/json_report.hpp"
 #include "report/junit.hpp"
