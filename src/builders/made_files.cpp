@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "base/os/file_status.hpp"
 #include "base/os/fingerprint.hpp"
 #include "builders/build_area.hpp"
 #include "builders/downloads.hpp"
@@ -32,6 +33,14 @@ MadeFiles::MadeFiles(const BuildRunner& runner, BuildSystem::Output kind, BuildL
     // It has been added to git since.
     if (!was_there(path)) {
       file.is_ours = false;
+    }
+  }
+  for (const auto& path : m_files_before) {
+    const auto made = m_ledger.files.find(path);
+    const bool is_users =
+        made == m_ledger.files.end() && !is_within(path, m_layout.folder) && !is_link(path);
+    if (const auto identity = is_users ? identity_of(path) : std::nullopt) {
+      m_users_files.insert(*identity);
     }
   }
 }
@@ -100,10 +109,24 @@ Paths MadeFiles::distrusted() const {
 bool MadeFiles::may_be_stale() const {
   return std::ranges::any_of(own_paths(), [&](const fs::path& path) {
     const bool was_in_place = !m_ledger.files.at(path).is_distrusted && !m_remade.contains(path);
-    const bool is_generated = is_file(path) && !is_link(path) && !is_compiled(path);
-    return was_in_place &&
-           (is_static_library(path) || (is_generated && !is_written_since(path, m_ledger.started)));
+    const bool is_generated = is_link(path) || (is_file(path) && !is_compiled(path));
+    const bool is_archive = !is_link(path) && is_static_library(path);
+    return was_in_place && (is_archive || (is_generated && !is_written(path)));
   });
+}
+
+/// By this build. A link counts by its own time.
+bool MadeFiles::is_written(const fs::path& path) const {
+  const auto started = std::chrono::file_clock::to_sys(m_ledger.started).time_since_epoch();
+  const auto status = FileStatus::of_entry(path);
+  return status && status->kind != FileStatus::Kind::folder &&
+         status->modified >= std::chrono::nanoseconds(started).count();
+}
+
+/// Whether it is one of the user's files, under a new name.
+bool MadeFiles::was_renamed(const fs::path& path) const {
+  const auto identity = identity_of(path);
+  return !is_link(path) && identity && m_users_files.contains(*identity);
 }
 
 void MadeFiles::note_written(const Compiles& compiles) {
@@ -125,12 +148,10 @@ void MadeFiles::note_written(const Compiles& compiles) {
   for (const auto& path : m_files_after) {
     // A copy may keep the time of its original.
     const bool is_new = !was_there(path);
-    const bool is_written =
-        is_file(path) && !is_link(path) && is_written_since(path, m_ledger.started);
-    if (is_new || is_written || m_remade.contains(path)) {
+    if (is_new || is_written(path) || m_remade.contains(path)) {
       BuildLedger::File& file = m_ledger.files[path];
       file.stamp = ledger_stamp(path);
-      file.is_ours = file.is_ours || is_new;
+      file.is_ours = file.is_ours || (is_new && !was_renamed(path));
       file.maker = m_maker;
       m_other_inputs.refresh(path);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/os/file_status.hpp"
 #include "builders/build_system.hpp"
 #include "builders/other_inputs.hpp"
 
@@ -39,6 +40,8 @@ class MadeFiles {
 
  private:
   Paths own_paths() const;
+  bool is_written(const fs::path& path) const;
+  bool was_renamed(const fs::path& path) const;
 
   const BuildRunner& m_runner;
   BuildSystem::Output m_kind;
@@ -48,6 +51,7 @@ class MadeFiles {
   OtherInputs m_other_inputs;
   Paths m_files_before;
   Paths m_files_after;
+  std::set<FileId> m_users_files;
   /// Distrusted files that this build has made again, whatever times it gave them.
   std::set<fs::path> m_remade;
 };

@@ -5,6 +5,13 @@
 #include "project/project_files.hpp"
 
 namespace cudaci {
+namespace {
+
+std::string input_stamp(const fs::path& path) {
+  return ledger_stamp(path) + (is_executable(path) ? " executable" : "");
+}
+
+}  // namespace
 
 OtherInputs::OtherInputs(const BuildRequest& request) {
   Paths files = project_files(request.project, {request.store, request.compiler_cache,
@@ -14,7 +21,7 @@ OtherInputs::OtherInputs(const BuildRequest& request) {
   for (const auto& path : files) {
     const bool is_prose = is_one_of(path.extension().native(), {".md", ".rst", ".log"});
     if (!is_prose && path != layout.record()) {
-      m_stamps.try_emplace(path, ledger_stamp(path));
+      m_stamps.try_emplace(path, input_stamp(path));
     }
   }
 }
@@ -32,7 +39,7 @@ std::string OtherInputs::fingerprint(const BuildLedger& ledger) const {
 
 void OtherInputs::refresh(const fs::path& path) {
   if (const auto known = m_stamps.find(path); known != m_stamps.end()) {
-    known->second = ledger_stamp(path);
+    known->second = input_stamp(path);
   }
 }
 

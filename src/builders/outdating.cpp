@@ -4,7 +4,10 @@
 #include <chrono>
 
 #include "base/os/files.hpp"
+#include "base/os/fingerprint.hpp"
+#include "base/os/log.hpp"
 #include "base/text/records.hpp"
+#include "builders/build_area.hpp"
 
 namespace cudaci {
 namespace {
@@ -23,6 +26,27 @@ void set_time(const fs::path& path, fs::file_time_type time) {
 }
 
 fs::path index_of_set_aside(const BuildLayout& layout) { return layout.set_aside() / "index"; }
+
+/// A recipe may make a file only once on purpose, as a backup or a config for the user to fill in.
+bool keep_if_replaced(const fs::path& aside, const fs::path& path,
+                      const BuildLayout& layout) noexcept {
+  try {
+    if (is_within(path, layout.folder) || is_link(aside) || !is_file(aside) ||
+        fs::is_empty(aside) || is_compiled(aside)) {
+      return false;
+    }
+    const std::string contents = fingerprint_file(aside);
+    if (is_file(path) && fingerprint_file(path) == contents) {
+      return false;
+    }
+    const fs::path folder = layout.replaced() / contents.substr(0, 8);
+    make_folders(folder);
+    move_file(aside, folder / path.filename());
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
 
 }  // namespace
 
@@ -67,6 +91,7 @@ SetAside::SetAside(const Paths& files, const BuildLayout& layout) : m_layout(lay
 
 void SetAside::put_back(const BuildLayout& layout) noexcept {
   const Strings files = unpack_list(text_of(index_of_set_aside(layout)));
+  bool has_kept_any = false;
   for (std::size_t i = files.size(); i-- > 0;) {
     const fs::path aside = layout.set_aside() / std::to_string(i);
     if (!is_present(files[i]) && !is_link(files[i])) {
@@ -75,7 +100,13 @@ void SetAside::put_back(const BuildLayout& layout) noexcept {
       if (fs::rename(aside, files[i], error); error) {
         fs::copy_file(aside, files[i], error);
       }
+    } else if (keep_if_replaced(aside, files[i], layout)) {
+      has_kept_any = true;
     }
+  }
+  if (has_kept_any) {
+    log::info("The earlier contents of the files that were made anew are in {}",
+              layout.replaced().string());
   }
   remove_tree(layout.set_aside());
 }

@@ -135,6 +135,17 @@ void Rebuild::run_until_clean(const std::function<void()>& build) {
   run_pass(build);
 }
 
+void Rebuild::tell_of_missing_files() const {
+  for (const auto& path : m_files->distrusted()) {
+    if (is_file(path) && !is_compiled(path) && !is_within(path, m_layout.folder)) {
+      return log::info(
+          "It ran without {}, which an earlier build made. If a rule makes that only with its "
+          "folder, remove the folder; if the file is yours, add it to git",
+          source_name(path, m_runner.project()));
+    }
+  }
+}
+
 void Rebuild::run(const std::function<void()>& build) {
   try {
     run_until_clean(build);
@@ -146,6 +157,7 @@ void Rebuild::run(const std::function<void()>& build) {
     }
     refuse_stale_inputs();
   } catch (const Error&) {
+    tell_of_missing_files();
     m_files->note_written(m_compiles);
     close_ledger();
     throw;

@@ -45,6 +45,7 @@ class Rebuild {
 
   bool may_have_tripped_over_earlier_files(const Error& problem) const;
   void run_pass(const std::function<void()>& build, const Paths& also_aside = {});
+  void tell_of_missing_files() const;
   void read_compiles();
   Output output_of(const CompileEvent& event);
   void take_outputs();

@@ -27,6 +27,8 @@ struct BuildLayout {
   fs::path journal() const { return state() / "journal"; }
   fs::path kept_objects() const { return state() / "objects"; }
   fs::path set_aside() const { return state() / "set-aside"; }
+  /// Earlier contents of files in the project that were set aside and then made anew.
+  fs::path replaced() const { return state() / "replaced"; }
   /// The facts of all the last build's compiles, as they stood at its end.
   fs::path final_facts() const { return state() / "facts"; }
 };

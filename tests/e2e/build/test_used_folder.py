@@ -246,6 +246,44 @@ def test_a_cmake_step_that_works_only_once_works_in_a_used_folder(fake):
     assert fake("build").says("once more")
 
 
+def test_a_link_follows_its_rule_and_goes_with_it(fake):
+    fake.write({"p.c": MAIN, "1.h": "#define N 1", "2.h": "#define N 2"})
+    for number in (1, 2):
+        fake.write({"Makefile": f"p: n.h\n\t$(CC) p.c -o p\nn.h:\n\tln -s {number}.h $@\n"})
+        fake("build")
+        assert status_of_program(fake) == number
+    fake.write({"Makefile": "p:\n\t$(CC) p.c -o p\n"})
+    fake("build", status=1).says("It ran without n.h")
+
+
+def test_a_generator_that_can_no_longer_run_fails_the_build(fake):
+    rules = "p: n.h\n\t$(CC) p.c -o p\nn.h:\n\t./generate\n"
+    fake.write({"p.c": MAIN, "Makefile": rules, "generate": "#!/bin/sh\necho '#define N 1' >n.h"})
+    fake("build")
+    (fake.project / "generate").chmod(0o644)
+    fake("build", status=1)
+
+
+@pytest.mark.parametrize(
+    ("step", "kept_in"),
+    [
+        ("-mv mine saved; touch saved", "saved"),
+        (
+            "test -e saved || cp mine saved; echo changed >mine",
+            "build/cuda-ci/.cuda-ci/replaced/*/saved",
+        ),
+    ],
+)
+def test_what_a_recipe_saved_of_the_users_is_not_lost(fake, step, kept_in):
+    rules = f"p: n.h\n\t$(CC) p.c -o p\nn.h:\n\tcp n.in $@\n\t{step}\n"
+    fake.write({"p.c": MAIN, "Makefile": rules, "mine": "precious"})
+    for number in (1, 2):
+        fake.write({"n.in": f"#define N {number}"})
+        fake("build")
+        assert status_of_program(fake) == number
+    assert [path.read_text() for path in fake.project.glob(kept_in)] == ["precious"]
+
+
 def test_an_archive_drops_a_member_that_is_still_compiled(fake):
     fake.write({f"v{n}.c": f"int main() {{ return {n}; }}" for n in (1, 2)})
     for number in (1, 2):
