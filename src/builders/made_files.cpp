@@ -4,6 +4,7 @@
 
 #include "base/os/file_status.hpp"
 #include "base/os/fingerprint.hpp"
+#include "base/text/records.hpp"
 #include "builders/build_area.hpp"
 #include "builders/downloads.hpp"
 #include "project/project_files.hpp"
@@ -35,6 +36,8 @@ MadeFiles::MadeFiles(const BuildRunner& runner, BuildSystem::Output kind, BuildL
       file.is_ours = false;
     }
   }
+  adopt_files_of_killed_build();
+  prepare_for_being_killed();
   for (const auto& path : m_files_before) {
     const auto made = m_ledger.files.find(path);
     const bool is_users =
@@ -43,6 +46,39 @@ MadeFiles::MadeFiles(const BuildRunner& runner, BuildSystem::Output kind, BuildL
       m_users_files.insert(*identity);
     }
   }
+}
+
+void MadeFiles::adopt_files_of_killed_build() {
+  const Strings fields = unpack_list(text_of(m_layout.others_paths()));
+  const auto running = FileStatus::of(m_layout.running());
+  if (fields.empty() || !running) {
+    return;
+  }
+  const std::string& maker = fields.front();
+  const std::set<fs::path> others(fields.begin() + 1, fields.end());
+  for (const auto& path : m_files_before) {
+    const auto status = FileStatus::of_entry(path);
+    const auto known = m_ledger.files.find(path);
+    const bool is_known = known != m_ledger.files.end() && known->second.is_ours;
+    if (!is_known && !others.contains(path) && status && status->changed <= running->modified) {
+      m_ledger.files[path] = {.stamp = ledger_stamp(path), .is_ours = true, .maker = maker};
+    }
+  }
+}
+
+void MadeFiles::prepare_for_being_killed() {
+  Strings fields{m_maker};
+  for (const auto& path : m_files_before) {
+    const auto known = m_ledger.files.find(path);
+    if (known == m_ledger.files.end() || !known->second.is_ours) {
+      fields.push_back(path);
+    }
+  }
+  replace_file(m_layout.others_paths(), pack_fields(fields));
+  // Removing this file dates its folder.
+  const fs::path alive = m_layout.running() / "alive";
+  replace_file(alive, "");
+  m_note_of_death.emplace(Cleanup{.trees = {alive}});
 }
 
 bool MadeFiles::have_other_inputs_changed() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/os/file_status.hpp"
+#include "base/os/guardian.hpp"
 #include "builders/build_system.hpp"
 #include "builders/other_inputs.hpp"
 
@@ -39,6 +40,8 @@ class MadeFiles {
   void note_success(const Compiles& compiles);
 
  private:
+  void adopt_files_of_killed_build();
+  void prepare_for_being_killed();
   Paths own_paths() const;
   bool is_written(const fs::path& path) const;
   bool was_renamed(const fs::path& path) const;
@@ -52,6 +55,7 @@ class MadeFiles {
   Paths m_files_before;
   Paths m_files_after;
   std::set<FileId> m_users_files;
+  std::optional<PendingCleanup> m_note_of_death;
   /// Distrusted files that this build has made again, whatever times it gave them.
   std::set<fs::path> m_remade;
 };

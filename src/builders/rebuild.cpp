@@ -348,6 +348,8 @@ void Rebuild::refuse_stale_inputs() const {
 void Rebuild::close_ledger() {
   write_ledger();
   remove_tree(m_layout.journal());
+  remove_tree(m_layout.others_paths());
+  remove_tree(m_layout.running());
 }
 
 void Rebuild::write_ledger() const {

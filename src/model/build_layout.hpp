@@ -25,6 +25,10 @@ struct BuildLayout {
   fs::path ledger() const { return state() / "ledger.json"; }
   /// The outputs that the launcher has begun to make. It exists until the ledger has taken them.
   fs::path journal() const { return state() / "journal"; }
+  /// Both exist until the ledger has taken a build's files: the paths that were not ours when it
+  /// began, and a folder whose time becomes that of its death if it is killed.
+  fs::path others_paths() const { return state() / "others"; }
+  fs::path running() const { return state() / "running"; }
   fs::path kept_objects() const { return state() / "objects"; }
   fs::path set_aside() const { return state() / "set-aside"; }
   /// Earlier contents of files in the project that were set aside and then made anew.

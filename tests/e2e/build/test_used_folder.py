@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 
 import pytest
 from support.fakes import sha256, tar_bytes
@@ -244,6 +245,21 @@ def test_a_cmake_step_that_works_only_once_works_in_a_used_folder(fake):
     fake.write({"p.c": "int main() {}", "CMakeLists.txt": CMAKE_START + step})
     fake("build")
     assert fake("build").says("once more")
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_what_a_killed_build_generated_is_ours_and_what_came_later_is_not(fake, number):
+    rules = "p: n.h\n\t$(CC) p.c -o p\nn.h:\n\tcp n.in $@; test -e ../go || sleep 60\n"
+    fake.write({"p.c": '#include "mine.h"\n' + MAIN, "Makefile": rules, "n.in": "#define N 1"})
+    process = fake.start("build")
+    wait_until(lambda: (fake.project / "n.h").exists() and (fake.project / "n.h").read_text())
+    process.send_signal(number)
+    process.communicate()
+    wait_until(lambda: not (fake.project / "build/cuda-ci/.cuda-ci/running/alive").exists())
+    time.sleep(0.05)
+    fake.write({"../go": "", "mine.h": "", "n.in": "#define N 2"})
+    fake("build")
+    assert status_of_program(fake) == 2
 
 
 def test_a_link_follows_its_rule_and_goes_with_it(fake):
