@@ -21,7 +21,6 @@ BuildSystem make_system() {
           .build = build_with_make,
           .files = {"GNUmakefile", "makefile", "Makefile"},
           .output = BuildSystem::Output::anywhere,
-
           .tools = [](const BuildOptions&, const Environment&) { return ToolNeeds{.make = true}; }};
 }
 

@@ -30,7 +30,6 @@ BuildSystem meson_system() {
       .build = build_with_meson,
       .files = {"meson.build"},
       .output = BuildSystem::Output::anywhere,
-
       .tools = [](const BuildOptions&, const Environment&) { return ToolNeeds{.ninja = true}; }};
 }
 

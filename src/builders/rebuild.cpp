@@ -39,7 +39,6 @@ bool belongs_to_download(const fs::path& path, const fs::path& build_folder) {
 
 Rebuild::Rebuild(const BuildRunner& runner, BuildSystem::Output kind, fs::path compile_log)
     : m_runner(runner),
-
       m_compile_log(std::move(compile_log)),
       m_started(fs::last_write_time(m_compile_log)),
       m_layout(runner.layout()) {

@@ -40,9 +40,7 @@ class Rebuild {
   using Output = BuildLedger::Output;
 
   Paths files_to_backdate() const;
-
   void run_until_clean(const std::function<void()>& build);
-
   bool may_have_tripped_over_earlier_files(const Error& problem) const;
   void run_pass(const std::function<void()>& build, const Paths& also_aside = {});
   void tell_of_missing_files() const;
@@ -54,12 +52,10 @@ class Rebuild {
 
   std::optional<bool> facts_hold(const Output& output) const;
   void refuse_stale_inputs() const;
-
   void close_ledger();
   void write_ledger() const;
 
   const BuildRunner& m_runner;
-
   fs::path m_compile_log;
   fs::file_time_type m_started;
   BuildLayout m_layout;

@@ -49,7 +49,6 @@ struct ReportOptions {
 /// Writes a report in every format that is asked for, apart from the terminal's.
 void publish(const Report& report, const ReportOptions& options);
 
-// The formats, each in a file of its own.
 void publish_to_github(const Report& report, const ReportOptions& options);
 
 }  // namespace cudaci

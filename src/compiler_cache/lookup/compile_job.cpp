@@ -6,7 +6,6 @@
 #include "base/os/fingerprint.hpp"
 #include "base/text/records.hpp"
 #include "compiler_cache/lookup/compile_forecast.hpp"
-#include "compiler_cache/lookup/compiler_identity.hpp"
 #include "compiler_cache/lookup/embedded_folders.hpp"
 #include "compiler_cache/lookup/fact_checks.hpp"
 #include "compiler_cache/lookup/fact_gatherer.hpp"

@@ -2,20 +2,10 @@
 
 #include "base/os/process.hpp"
 #include "compiler_cache/lookup/compile_record.hpp"
+#include "compiler_cache/lookup/compiler_identity.hpp"
 #include "compiler_cache/lookup/path_aliases.hpp"
 
 namespace cudaci {
-
-struct CompilerIdentity {
-  /// A hash of the contents of every program that takes part; empty if they cannot be found.
-  std::string hash;
-  /// Where it looks for headers unasked.
-  Strings include_folders;
-  bool maps_macro_paths = true;
-  bool is_gcc = false;
-  /// It starts another compiler, by rules of its own, as a script or mpicxx does.
-  bool is_wrapper = false;
-};
 
 /// A cacheable call with everything that decides its result.
 class CompileJob {

@@ -1,8 +1,19 @@
 #pragma once
 
-#include "compiler_cache/lookup/compile_job.hpp"
+#include "base/os/process.hpp"
 
 namespace cudaci {
+
+struct CompilerIdentity {
+  /// A hash of the contents of every program that takes part; empty if they cannot be found.
+  std::string hash;
+  /// Where it looks for headers unasked.
+  Strings include_folders;
+  bool maps_macro_paths = true;
+  bool is_gcc = false;
+  /// It starts another compiler, by rules of its own, as a script or mpicxx does.
+  bool is_wrapper = false;
+};
 
 // Hashing a compiler takes a while, so the result is kept under `memos` until a file changes.
 

@@ -77,7 +77,7 @@ def test_init_and_run_take_a_pytorch_extension_to_a_verdict(system):
     write(system.project, TORCH_EXTENSION)
     system(CUDA_CI, "init", "--arch", "80")
     report = json.loads(system(CUDA_CI, "run", "--json"))
-    assert (report["source"], report["verdict"]) == ("python", "not-verified")
+    assert (report["source"], report["verdict"], report["scope"]) == ("python", "passed", "build")
     assert "k" in [kernel["name"] for kernel in report["kernels"]]
 
 
