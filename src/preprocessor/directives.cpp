@@ -115,8 +115,9 @@ void scan_tests(std::string_view line, const Definition& macro, Directives& foun
   while (!line.empty()) {
     const std::string_view word = leading_identifier(line);
     line.remove_prefix(std::max<std::size_t>(word.size(), 1));
-    if (is_one_of(word, {"__has", "__has_"})) {  // To be pasted together.
-      found.needs_preprocessor = true;
+    if (is_one_of(word, {"__has", "__has_"})) {
+      // It may be pasted together into a test, unless it names a type, as in libstdc++'s traits.
+      found.needs_preprocessor |= previous != "struct" || !line.starts_with("##");
     } else if (word.size() >= std::strlen("has_include") && previous != "defined" &&
                is_named_like_test(word)) {
       scan_test(word, trim(line), macro, found);

@@ -278,7 +278,7 @@ BROKEN = {
     "pip": {
         "setup.py": "import setuptools\nsetuptools.setup(name='a', ext_modules=[setuptools.Extension('a', ['src/a.c'])])\n"
     },
-    "command": {"Makefile": "all:\n\tcd src && $(CC) -c $(CURDIR)/src/a.c\n"},
+    "make": {"Makefile": "all:\n\tcd src && $(CC) -c $(CURDIR)/src/a.c\n"},
 }
 
 

@@ -154,3 +154,15 @@ def test_new_flags_arrive_though_their_first_build_failed(fake):
         command = f"test {status} = 0 && make"
         fake("build", "--build-command", command, "--env", f"V=-DV={value}", status=status)
     fake.script("./p", status=2)
+
+
+def test_a_hit_on_the_standard_librarys_and_cubs_headers_starts_no_compiler(real):
+    real.write({"k.cu": "#include <vector>\n#include <cub/block/block_reduce.cuh>\n"})
+    compiler = Compiler(real)
+    command = ("nvcc", "-c", "k.cu")
+    assert compiler.outcome(*command) == "miss"
+    tracing = ("strace", "-f", "-e", "trace=execve", "-o", "started")
+    assert compiler.outcome(*tracing, *command) == "hit"
+    started = (real.project / "started").read_text()
+    assert "ccache" in started
+    assert "nvcc.real" not in started

@@ -98,7 +98,8 @@ TEST_CASE("the preprocessor is asked wherever the scanner cannot be sure what is
   }
   for (const std::string& source :
        Strings{"#if defined(__has_include) && __has_include(<a.h>)", "#ifdef __has_include",
-               "// __has_include(X)", wrapper + "#if MY_HAS_INCLUDE(<a.h>) // MY_HAS_INCLUDE(X)"}) {
+               "// __has_include(X)", "#define TRAIT(name) struct __has_##name {};",
+               wrapper + "#if MY_HAS_INCLUDE(<a.h>) // MY_HAS_INCLUDE(X)"}) {
     CHECK_MESSAGE(!asks(source), source);
   }
 }
